@@ -13,6 +13,7 @@ ROOT = ".TAU application"
 OFF_CPU, OUTER_FRAMES = "[off CPU]", "[outer frames]"
 MPI_GROUP = "MPI"
 OPENMP_GROUP, OPENMP_WAIT_GROUP = "OpenMP", "OpenMP wait"
+OPENMP_BODY_GROUP = "OpenMP body"  # a function that the compiler made of a region or a task
 OPENMP_IDLE = "OpenMP idle"
 IO_GROUP, KERNEL_GROUP, COPY_GROUP = "TAU_IO", "GPU kernel", "GPU copy"
 LIBRARY_GROUPS = (MPI_GROUP, OPENMP_WAIT_GROUP, IO_GROUP, COPY_GROUP, "SHMEM", "OpenCL", "CUDA")
@@ -37,6 +38,7 @@ class Function(NamedTuple):
     group: str = "TAU_DEFAULT"
     library: str = ""  # the executable or library that holds it
     throttled: bool = False
+    symbol: str = ""  # the linker's name for it, where that is not `name`
 
     @property
     def is_mpi(self) -> bool:
@@ -166,6 +168,7 @@ class FunctionTable:
             self.functions[number] = known._replace(
                 line=min(filter(None, (known.line, function.line)), default=0),
                 throttled=known.throttled or function.throttled,
+                symbol=known.symbol or function.symbol,
             )
         return number
 

@@ -15,6 +15,8 @@ from taucmd.errors import TauError
 NAME = "profile.npz"
 VERSION = 1
 
+# What has been added to version 1 is under keys of its own, which every reader may leave out.
+_FUNCTION_FIELDS = 6
 _TABLES = ("flat", "tree", "line_rows", "spread")
 _COLUMNS = ("thread", "item", "calls", "child_calls", "exclusive", "inclusive")
 
@@ -23,7 +25,8 @@ def write_to(profile: Profile, file: IO[bytes]) -> None:
     header = {
         "version": VERSION,
         "metrics": profile.metrics,
-        "functions": profile.functions,
+        "functions": [function[:_FUNCTION_FIELDS] for function in profile.functions],
+        "symbols": [function.symbol for function in profile.functions],
         "lines": profile.lines,
         "events": profile.events.names,
         "metadata": [profile.metadata.shared, profile.metadata.by_thread],
@@ -56,6 +59,14 @@ def write(profile: Profile, path: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
+def _functions(header: dict[str, Any]) -> list[Function]:
+    functions = [Function(*fields) for fields in header["functions"]]
+    if "symbols" not in header:
+        return functions
+    pairs = zip(functions, header["symbols"], strict=True)
+    return [function._replace(symbol=symbol) for function, symbol in pairs]
+
+
 def _profile(arrays: Any, source: str) -> Profile:
     header = json.loads(arrays["header"].tobytes())
     if header["version"] > VERSION:
@@ -71,7 +82,7 @@ def _profile(arrays: Any, source: str) -> Profile:
     return Profile(
         metrics=header["metrics"],
         threads=arrays["threads"],
-        functions=[Function(*function) for function in header["functions"]],
+        functions=_functions(header),
         paths=Paths(arrays["paths.parent"], arrays["paths.function"]),
         lines=[Line(*line) for line in header["lines"]],
         events=Events(header["events"], *events),
