@@ -130,6 +130,7 @@ def restricted(profile: Profile, rank: int | None, thread: int | None) -> Profil
         flat=kept(profile.flat),
         tree=kept(profile.tree),
         line_rows=kept(profile.line_rows),
+        work_rows=None if profile.work_rows is None else kept(profile.work_rows),
         events=Events(
             events.names, numbers[events.thread[own]], events.item[own], events.values[own]
         ),

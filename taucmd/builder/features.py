@@ -17,6 +17,7 @@ class Feature:
     flags: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # copied beside the library
     generated: tuple[Path, ...] = ()  # more sources, in the cache
+    archived: tuple[str, ...] = ()  # objects that a static link takes only if the program calls them
     compiler: str | None = None  # in place of the target's
 
 
@@ -26,6 +27,11 @@ CORE = Feature(
     {"x86_64": ("unwind.c", "cfi.c"), "generic": ("unwind.c",)},
 )
 SAMPLING = Feature("sampling", ("sampling/*.c",))
+PLACEMENT = Feature("placement", ("placement/*.c",))
+BLOCKING = Feature("blocking", ("blocking/*.c",))
+# The io feature has its own wrappers of reads and writes.
+BLOCKING_BESIDE_IO = Feature("blocking", ("blocking/blocking.c", "blocking/waits.c"))
+TEAMS = Feature("teams", ("teams/*.c",), archived=("teams-gomp.o",))
 COMPILER = Feature(
     "compiler", ("compiler/*.c",), {"x86_64": ("fentry.S", "fentry_quick.c", "patch.c")}
 )
@@ -63,9 +69,13 @@ def chosen(measurement: Measurement, static: bool) -> list[Feature]:
         measurement.power,
         asked_for(measurement),
     )
+    samples = measurement.sample or linked_in
     wanted = [
         (CORE, True),
-        (SAMPLING, measurement.sample or footprint or power or asked["papi"] or linked_in),
+        (PLACEMENT, True),
+        (SAMPLING, samples or footprint or power or asked["papi"]),
+        (BLOCKING_BESIDE_IO if asked["io"] else BLOCKING, samples),
+        (TEAMS, samples and not asked["openmp"]),
         (TRACE, measurement.trace != "none" or linked_in),
         (COUNTERS, bool(measurement.counters) or linked_in),
         (CRASH, measurement.track_signals or linked_in),

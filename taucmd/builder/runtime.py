@@ -111,6 +111,8 @@ class _Recipe:
         link = self.prepare_link_folder(folder)
         defined = toolchain.run_tool(["nm", "--defined-only", *self.gather_objects(link)]).stdout
         wrapped = re.findall(r"(?m) T __wrap_(\w+)$", defined)
+        for name in (name for feature in self.features for name in feature.archived):
+            make_archive([link / name], (link / name).with_suffix(".a"))
         if self.wrappers:
             wrapped += self.wrappers.symbols
             for path in self.wrappers.folder.glob("*.[oa]"):

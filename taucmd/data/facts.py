@@ -5,9 +5,11 @@ import signal
 from collections.abc import Iterator
 
 from taucmd import __version__
-from taucmd.data.places import Places
+from taucmd.data import cpu_lists, profile
 from taucmd.data.processes import Member
+from taucmd.data.places import Places
 from taucmd.data.profile import BACKTRACE, CALL_COST, MPI_WINDOW, SIGNAL
+from taucmd.data.thread_tree import ThreadTree
 
 _DEEPEST_BACKTRACE = 40
 
@@ -57,11 +59,31 @@ def counters(members: list[Member]) -> list[str]:
     ]
 
 
-def metadata(member: Member, places: Places, end_ticks: int) -> dict[str, str]:
+def _placement(tree: ThreadTree, end_ticks: int) -> dict[str, str]:
+    """Sampling follows the wait for a core all along. Without it, the kernel's total must do."""
+    process, thread = tree.places.process, tree.places.thread
+    if not (placement := thread.placement):
+        return {}
+    found = {
+        profile.CPUS_ALLOWED: cpu_lists.text_of(placement.allowed),
+        profile.CPUS_USED: cpu_lists.text_of(placement.used),
+    }
+    running, waiting = placement.running_ns / 1e9, placement.queued_ns / 1e9
+    if thread.checked_ticks:
+        waiting = tree.core_wait * process.seconds_per_tick
+        awake = (end_ticks - thread.start_ticks - tree.blocked) * process.seconds_per_tick
+        running = running or max(awake - waiting, 0)
+    if running:
+        found |= {profile.RUNNING: f"{running:.6f}", profile.WAITING_FOR_CORE: f"{waiting:.6f}"}
+    return found
+
+
+def metadata(member: Member, tree: ThreadTree, end_ticks: int) -> dict[str, str]:
+    places = tree.places
     process, facts, thread = member.process, member.process.facts, places.thread
     found = {
         "TAU Version": f"taucmd {__version__}",
-        "Hostname": facts.get("host", ""),
+        profile.HOST: facts.get("host", ""),
         "Executable": facts.get("executable", ""),
         "Command Line": facts.get("command line", ""),
         "CWD": facts.get("cwd", ""),
@@ -70,9 +92,14 @@ def metadata(member: Member, places: Places, end_ticks: int) -> dict[str, str]:
         "Starting Timestamp": f"{process.epoch(thread.start_ticks) * 1e6:.0f}",
         "Ending Timestamp": f"{process.epoch(end_ticks) * 1e6:.0f}",
     }
+    named = {profile.HOST_CPUS: "cpus", profile.LAUNCHER: "launcher", profile.INTERPRETER: "interpreter"}
+    found |= {key: facts[fact] for key, fact in named.items() if fact in facts}
+    found |= _placement(tree, end_ticks)
     if begin := process.number("mpi begin"):
         end = process.number("mpi end") or member.end_ticks
         found[MPI_WINDOW] = f"{(end - begin) * process.seconds_per_tick:.9f}"
+        if waited := tree.core_wait_within(end - begin):
+            found[profile.MPI_WINDOW_CORE_WAIT] = f"{waited * process.seconds_per_tick:.9f}"
     if process.number("ticks per call"):
         found[CALL_COST] = f"{sum(process.call_cost()) * process.seconds_per_tick:.2g}"
     if runtime := facts.get("openmp"):

@@ -14,7 +14,8 @@ from taucmd import select_file
 from taucmd.data import facts, processes, raw, symbols
 from taucmd.data.event_names import events_of
 from taucmd.data.paths import merged_by
-from taucmd.data.places import Places, Tables
+from taucmd.data.places import Places
+from taucmd.data.tables import Tables
 from taucmd.data.processes import Member
 from taucmd.data.profile import CALL_SITES, Events, Metadata, Profile
 from taucmd.data.raw import Kind, Module, Node, Process, Thread
@@ -27,6 +28,7 @@ from taucmd.select_file import SelectFile
 
 _INTERPRETER = re.compile(r"/((lib)?python[\d.]*(\.so[\d.]*)?|lib(jvm|jli)\.so)$")
 _IDLE_SHARE = 0.01
+_NOTEWORTHY_SHARE, _NOTEWORTHY_SECONDS = 0.05, 0.05
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,8 @@ def _working_threads(member: Member) -> list[Thread]:
 
     def works(thread: Thread) -> bool:
         life = _thread_end(member, thread) - thread.start_ticks
-        off = sum(node.ticks for node in thread.nodes.values() if node.kind == Kind.OFF_CPU)
+        absences = (node for node in thread.nodes.values() if node.kind == Kind.OFF_CPU)
+        off = sum(node.ticks for node in absences if not node.flags & raw.FOR_CORE)
         ran_to_its_end = thread.checked_ticks and thread.end_ticks and off < life / 2
         busy = processes.sampled_ticks(thread) > _IDLE_SHARE * life
         return processes.has_timers(thread) or busy or bool(ran_to_its_end or thread.crash_signal)
@@ -159,6 +162,19 @@ def _line_rows(tree: ThreadTree, thread: int, units: list[float]) -> Rows:
     return Rows.joined([own, replace(callees, exclusive=callees.exclusive * 0)]).coalesced()
 
 
+def _unknown_blocking(trees: list[tuple[ThreadTree, list[float]]]) -> list[str]:
+    seconds = life = 0.0
+    for tree, (seconds_per_tick, *_) in trees:
+        seconds += tree.blocked_unseen * seconds_per_tick
+        life += tree.life * seconds_per_tick
+    if seconds < max(_NOTEWORTHY_SHARE * life, _NOTEWORTHY_SECONDS):
+        return []
+    return [
+        f"{seconds / life:.0%} of the time is off the CPU with an unknown caller, so it hangs below "
+        "the innermost timer. Page faults and system calls that bypass libc block in that way."
+    ]
+
+
 def finish(members: list[Member], options: Options, notes: list[str]) -> Profile:
     stacks, tables = _resolve(members, notes), Tables(options.resolution, options.selection)
     identities, metadata, traced = [], [], []
@@ -187,7 +203,7 @@ def finish(members: list[Member], options: Options, notes: list[str]) -> Profile
             traced.append(from_raw.TracedThread(member, places, end))
             identities.append((member.node, member.context, number))
             metadata.append(
-                facts.metadata(member, places, end)
+                facts.metadata(member, tree, end)
                 | ({CALL_SITES: "on"} if options.call_sites else {})
             )
     if options.trace_to:
@@ -204,10 +220,12 @@ def finish(members: list[Member], options: Options, notes: list[str]) -> Profile
         tree=rows,
         lines=list(tables.lines),
         line_rows=Rows.joined(_line_rows(t, i, units) for i, (t, units) in enumerate(trees)),
+        shared_work=list(tables.shared_work),
+        work_rows=Rows.joined(_rows(i, t.work_values, units) for i, (t, units) in enumerate(trees)),
         events=Events.of(events),
         metadata=Metadata.of(metadata, options.merge_metadata),
         depth=options.depth,
-        notes=[*notes, *facts.notes(members)],
+        notes=[*notes, *facts.notes(members), *_unknown_blocking(trees)],
     )
 
 

@@ -3,75 +3,40 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple
 
+from taucmd.data import libraries
 from taucmd.data.profile import (
     KERNEL_GROUP,
-    LIBRARY_GROUPS,
+    OPENMP_BODY_GROUP,
     OPENMP_GROUP,
+    OPENMP_WAIT_GROUP,
     OUTER_FRAMES,
     ROOT,
     Function,
-    FunctionTable,
-    Line,
-    Numbering,
-    PathTable,
+    SharedWork,
+    Site,
 )
 from taucmd.data.raw import FRAMES, THROTTLED, TIMERS, Kind, Label, Node, Process, Thread
 from taucmd.data.symbols import Frame, Stack, demangled
-from taucmd.select_file import SelectFile, split_name
+from taucmd.data.tables import Tables
+from taucmd.select_file import split_name
 
 _MARKERS = {Kind.FOLDED: "[deeper calls]", Kind.CUT: OUTER_FRAMES}
 _BEFORE_MAIN = {"_start", "__libc_start_call_main", "clone", "clone3", "__clone", "start_thread"}
 _BEFORE_MAIN |= {"__clone3", "_dl_start_user", "[libc.so.6]"}
-_OPENMP_RUNTIME = re.compile(r".*/lib(i?omp5?|gomp)[.-][^/]*")
-_OUTLINED = re.compile(r"\._omp_fn\.\d|\.omp_(outlined|task_entry)")
-_NOT_SELECTED_BY_INCLUDING = (*LIBRARY_GROUPS, OPENMP_GROUP, KERNEL_GROUP)
-# CUPTI calls us from inside CUDA, whose own frames say nothing.
-_CUDA = re.compile(r".*/lib(cupti|cuda|cudart)\.so[^/]*")
-
-
-@dataclass
-class Tables:
-    """What all threads share, so that equal paths get equal numbers."""
-
-    resolution: str
-    selection: SelectFile
-    functions: FunctionTable = field(default_factory=FunctionTable)
-    paths: PathTable = field(default_factory=PathTable)
-    lines: Numbering[Line] = field(default_factory=Numbering)
-
-    def __post_init__(self) -> None:
-        self.keeps = cache(self._keeps)
-        self._path_keys: list[tuple[int, int]] = []
-
-    def _keeps(self, function: Function) -> bool:
-        if function.name.startswith("Loop: "):
-            return True
-        if function.group in _NOT_SELECTED_BY_INCLUDING:
-            return not self.selection.excludes(function.name)
-        return self.selection.keeps(function.name, function.file)
-
-    def names_on(self, path: int) -> list[str]:
-        """Outermost first."""
-        if path >= len(self._path_keys):
-            self._path_keys = list(self.paths)
-        names = []
-        while path >= 0:
-            path, function = self._path_keys[path]
-            names.append(self.functions.functions[function].name)
-        return names[::-1]
+_TEAM_GROUP, _OF_BODY = "OpenMP team", "of body"  # see runtime/teams/team.c
 
 
 class _Construct(NamedTuple):
-    """The innermost OpenMP construct. Its samples are unwound past it, through the frames that
-    started it, so the path goes back to it at each of those."""
+    """The innermost OpenMP construct. The runtime calls its body and its tasks, so the path goes
+    back to it after the runtime's frames."""
 
     path: int
     function: int
-    hosts: frozenset[int]  # the functions that it and the constructs around it are in
+    region: int  # the function of the outermost parallel region; -1 between regions
+    # With --openmp, samples are unwound past a construct, through these functions around it.
+    hosts: frozenset[int] = frozenset()
 
 
 class Place(NamedTuple):
@@ -82,8 +47,12 @@ class Place(NamedTuple):
     line: int = 0
     below: int = 0  # the kind of that timer, while its own frame can still follow
     dissolved: bool = False  # it is a timer that is left out: its time goes to its parent
+    site: Site | None = None  # the innermost line of the program's own
+    in_script: bool = False  # that line is an interpreter's, and so stands for all native code
     construct: _Construct | None = None
-    in_runtime: bool = False  # the last frame was OpenMP's own, and is left out
+    work: SharedWork | None = None
+    # If the last frames were the OpenMP runtime's, which are left out: what it was doing.
+    in_runtime: Function | None = None
 
 
 def labelled(label: Label) -> Function:
@@ -92,14 +61,13 @@ def labelled(label: Label) -> Function:
     return Function(name, label.file, line, label.group or "TAU_DEFAULT")
 
 
-def _is_cuda(function: Function) -> bool:
-    linked_in = not function.file and re.match(r"_*(lib)?cuda", function.name)
-    return bool(linked_in or _CUDA.fullmatch(function.library))
-
-
 def _bare(name: str) -> str:
     """What a parser of source and a reader of symbols both call a routine."""
     return re.sub(r"<.*>", "", split_name(name)[0]).rpartition("::")[2]
+
+
+def _is_unnamed(function: Function) -> bool:
+    return function.name.startswith("[") and function.group != OPENMP_BODY_GROUP
 
 
 class Places:
@@ -107,6 +75,7 @@ class Places:
         self, tables: Tables, process: Process, thread: Thread, stack_at: Callable[[Node], Stack]
     ) -> None:
         self.tables, self.process, self.thread, self._stack_at = tables, process, thread, stack_at
+        self.times_constructs = "openmp" in process.facts  # --openmp
         root = tables.functions.add(Function(ROOT, group="TAU_UTILITY"))
         self.root = Place(tables.paths[-1, root], root, thread.root)
         self.by_node = {thread.root: self.root}
@@ -119,27 +88,28 @@ class Places:
     def of(self, address: int) -> Place:
         return self.by_node.get(address, self.root)
 
+    def function_at(self, place: Place) -> Function:
+        return self.tables.functions.functions[place.function]
+
     def stack(self, node: Node) -> Stack:
         if node.kind not in (Kind.LIBRARY, Kind.NAMED, Kind.SCRIPT):
             return self._stack_at(node)
         function = labelled(self.process.labels.get(node.address, Label()))
-        return (Frame(function, function.file, node.script_line * (node.kind == Kind.SCRIPT)),)
+        if function.group == _TEAM_GROUP:
+            return ()
+        return (Frame(function, function.file, node.script_line if node.kind == Kind.SCRIPT else 0),)
 
     def child(self, parent: Place, function: Function) -> Place:
         number = self.tables.functions.add(function)
-        return Place(self.tables.paths[parent.path, number], number, parent.timer)
-
-    def _place(self, address: int, node: Node) -> Place:
-        parent = self.of(node.parent)
-        if node.kind == Kind.LIBRARY and "cuda" in self.process.facts:
-            parent = self._outside_cuda(node.parent)
-        if node.kind in FRAMES:
-            return self._place_frames(parent, self.stack(node))
-        if node.kind in TIMERS and (stack := self.stack(node)):
-            return self._place_timer(parent, node, stack[0].function)._replace(timer=address)
-        if node.kind == Kind.CUT and parent.construct:
-            return parent
-        return self.child(parent, Function(_MARKERS.get(Kind(node.kind), "[unknown code]")))
+        return Place(
+            self.tables.paths[parent.path, number],
+            number,
+            parent.timer,
+            site=parent.site,
+            in_script=parent.in_script,
+            construct=parent.construct,
+            work=parent.work,
+        )
 
     def ancestry(self, address: int) -> Iterator[tuple[int, Node]]:
         """A node and those above it, short of the root."""
@@ -154,25 +124,56 @@ class Places:
         for _, node in self.ancestry(address):
             yield from reversed(self.stack(node) if node.kind in (*FRAMES, *TIMERS) else ())
 
+    def _place(self, address: int, node: Node) -> Place:
+        parent = self.of(node.parent)
+        if node.kind == Kind.LIBRARY and "cuda" in self.process.facts:
+            parent = self._outside_cuda(node.parent)
+        if node.kind in FRAMES:
+            return self._place_frames(parent, self.stack(node), node.kind == Kind.SCRIPT)
+        label = self.process.labels.get(node.address, Label())
+        if node.kind == Kind.NAMED and label.group == _TEAM_GROUP:
+            return self._place_region(node, label)._replace(timer=address)
+        if node.kind in TIMERS and (stack := self.stack(node)):
+            return self._place_timer(parent, node, stack[0].function)._replace(timer=address)
+        if node.kind == Kind.CUT and (parent.in_runtime or (parent.construct and self.times_constructs)):
+            return parent
+        return self.child(parent, Function(_MARKERS.get(Kind(node.kind), "[unknown code]")))
+
     def _outside_cuda(self, address: int) -> Place:
+        """CUPTI calls us from inside CUDA, whose own frames say nothing."""
         for at, node in self.ancestry(address):
             stack = self.stack(node) if node.kind == Kind.FRAME else None
-            if stack is None or (stack and not _is_cuda(stack[0].function)):
+            if stack is None or (stack and not libraries.is_cuda(stack[0].function)):
                 return self.of(at)
         return self.root
 
-    def _is_outlined(self, place: Place, function: Function) -> bool:
-        return place.construct is not None and bool(_OUTLINED.search(function.name))
+    def _is_timed_already(self, place: Place, function: Function) -> bool:
+        """Whether it is an instrumented body, inside the timer of its own construct."""
+        if place.construct is None or function.group != OPENMP_BODY_GROUP:
+            return False
+        return self.times_constructs or self.tables.functions.add(function) == place.function
 
     def _place_timer(self, parent: Place, node: Node, function: Function) -> Place:
-        if not self.tables.keeps(function) or self._is_outlined(parent, function):
-            return parent._replace(dissolved=True, below=0, in_runtime=False)
+        if not self.tables.keeps(function) or self._is_timed_already(parent, function):
+            return parent._replace(dissolved=True, below=0, in_runtime=None)
         if function.group == OPENMP_GROUP:
             return self._place_construct(parent, node, function)
         place = self.child(parent, function)
         if node.kind == Kind.LIBRARY:
-            return place._replace(file=parent.file, line=parent.line, construct=parent.construct)
-        return place._replace(below=node.kind)
+            return place._replace(file=parent.file, line=parent.line)
+        if function.group == OPENMP_WAIT_GROUP:
+            outside = parent.construct or _Construct(parent.path, parent.function, -1)
+            return place._replace(
+                file=parent.file, line=parent.line, construct=outside, in_runtime=function
+            )
+        construct = None if self.times_constructs else place.construct
+        return place._replace(below=node.kind, construct=construct)
+
+    def _inside(self, parent: Place, place: Place, hosts: frozenset[int]) -> Place:
+        """Makes `place` the innermost construct."""
+        outer = parent.construct.region if parent.construct else -1
+        region = outer if outer >= 0 else place.function
+        return place._replace(construct=_Construct(place.path, place.function, region, hosts))
 
     def _place_construct(self, parent: Place, node: Node, function: Function) -> Place:
         site = self.thread.nodes.get(node.parent)
@@ -181,9 +182,27 @@ class Places:
         if function.name == "OpenMP task" and site and site.kind == Kind.FRAME:
             parent = self.of(site.parent)  # That frame made the task; it need not be running.
         hosts = parent.construct.hosts if parent.construct else frozenset()
-        place = self.child(parent, named)
-        construct = _Construct(place.path, place.function, hosts | {parent.function})
-        return place._replace(file=parent.file, line=parent.line, construct=construct)
+        place = self.child(parent, named)._replace(file=parent.file, line=parent.line)
+        return self._inside(parent, place, hosts | {parent.function})
+
+    def _place_region(self, node: Node, label: Label) -> Place:
+        """A region of a sampled run is known by its body, or else by the line that opened it."""
+        parent, body = self.of(node.parent), None
+        if label.name == _OF_BODY and (frame := self.thread.nodes.get(node.parent)):
+            parent = self.of(frame.parent)
+            body = next((each.function for each in self.stack(frame)), None)
+        if not body or body.group != OPENMP_BODY_GROUP:
+            host = self.function_at(parent)
+            where = f"line {parent.line}" if parent.line else "region"
+            name = f"{host.name.partition(' [OpenMP ')[0]} [OpenMP {where}]"
+            body = Function(name, parent.file, parent.line, OPENMP_BODY_GROUP, host.library)
+        if self.tables.keeps(body):
+            place = self.child(parent, body)._replace(file=body.file, line=body.line)
+        else:
+            place = parent._replace(dissolved=True)
+        if body.line and not place.in_script:
+            place = place._replace(site=Site(place.function, body.file, body.line))
+        return self._inside(parent, place._replace(below=Kind.FUNCTION, in_runtime=None), frozenset())
 
     def _own_frames(self, place: Place, stack: Stack, numbers: list[int]) -> int:
         """How many of the outer frames at an address are the timer's function and its callers."""
@@ -191,35 +210,75 @@ class Places:
             return numbers.index(place.function) + 1
         if place.below != Kind.NAMED:
             return 0
-        timer = self.tables.functions.functions[place.function].name
+        timer = self.function_at(place).name
         name = _bare(timer.removeprefix("Loop: ").partition(", line ")[0])
         names = [_bare(frame.function.name) for frame in stack]
         return names.index(name) + 1 if name in names else 1
 
-    def _place_frames(self, place: Place, stack: Stack) -> Place:
-        if (
-            stack
-            and "openmp" in self.process.facts
-            and _OPENMP_RUNTIME.fullmatch(stack[0].function.library)
-        ):
-            return place._replace(in_runtime=True)
+    def _is_start_up(self, place: Place, name: str) -> bool:
+        if name.startswith("__libc_start_main"):
+            return place.timer == self.root.timer
+        return place.path == self.root.path and name in _BEFORE_MAIN
+
+    def _is_constructs_own(self, place: Place, number: int, function: Function) -> bool:
+        """Whether a frame is the body of the construct that `place` is in, or around it."""
+        construct = place.construct
+        if self.times_constructs:
+            return function.group == OPENMP_BODY_GROUP or bool(construct and number in construct.hosts)
+        if not construct or construct.region < 0:
+            return False
+        is_first = bool(place.in_runtime) or place.path == construct.path
+        return is_first and (number == construct.function or _is_unnamed(function))
+
+    def _work_at(self, place: Place, frame: Frame, is_body: bool) -> SharedWork | None:
+        if not place.construct or place.construct.region < 0 or not frame.line:
+            return place.work
+        region, library = place.construct.region, frame.function.library
+        if libraries.is_system_library(library) or libraries.is_system_header(frame.file):
+            return place.work
+        if loop := self.tables.loop_at(library, frame.file, frame.line):
+            return SharedWork(region, frame.file, loop.line, loop.directive)
+        return SharedWork(region, frame.file, frame.line, "") if is_body else place.work
+
+    def _place_frame(self, place: Place, frame: Frame, number: int, is_timers: bool) -> Place:
+        function, construct = frame.function, place.construct
+        if self._is_start_up(place, function.name):
+            return self.root._replace(timer=place.timer)
+        path, owner = place.path, place.function
+        is_body = self._is_constructs_own(place, number, function)
+        if construct and (is_body or place.in_runtime):
+            path, owner = construct.path, construct.function
+        repeats = number == owner and _is_unnamed(function)
+        if not (is_timers or is_body or repeats) and self.tables.keeps(function):
+            path, owner = self.tables.paths[path, number], number
+        site = place.site
+        is_system = libraries.is_system_library(function.library) or libraries.is_system_header(frame.file)
+        if frame.line and not is_system and not place.in_script:
+            site = Site(owner, frame.file, frame.line)
+        return Place(
+            path,
+            owner,
+            place.timer,
+            frame.file,
+            frame.line,
+            site=site,
+            in_script=place.in_script,
+            construct=construct,
+            work=self._work_at(place, frame, is_body),
+        )
+
+    def _place_frames(self, place: Place, stack: Stack, is_script: bool) -> Place:
+        if not stack:
+            return place
+        outermost = stack[0].function
+        if libraries.is_openmp_runtime(outermost):
+            return place._replace(in_runtime=place.in_runtime or libraries.openmp_activity(outermost))
+        if place.in_runtime and libraries.is_system_library(outermost.library):
+            return place
         numbers = [self.tables.functions.add(frame.function) for frame in stack]
         own = self._own_frames(place, stack, numbers)
+        if is_script:
+            place = place._replace(in_script=False)
         for index, (number, frame) in enumerate(zip(numbers, stack, strict=True)):
-            name, construct = frame.function.name, place.construct
-            path, function = place.path, place.function
-            at_root = place.timer == self.root.timer
-            if (path == self.root.path and name in _BEFORE_MAIN) or (
-                at_root and name.startswith("__libc_start_main")
-            ):
-                place = self.root._replace(timer=place.timer)
-                continue
-            outlined = "openmp" in self.process.facts and _OUTLINED.search(name)
-            starts_body = outlined or (construct and number in construct.hosts)
-            if construct and (starts_body or place.in_runtime):
-                path, function = construct[:2]
-            repeats = number == function and name.startswith("[")
-            if index >= own and not (starts_body or repeats) and self.tables.keeps(frame.function):
-                path, function = self.tables.paths[path, number], number
-            place = Place(path, function, place.timer, frame.file, frame.line, construct=construct)
-        return place
+            place = self._place_frame(place, frame, number, index < own)
+        return place._replace(in_script=True) if is_script else place

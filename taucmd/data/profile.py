@@ -10,16 +10,30 @@ import numpy as np
 from taucmd.data.rows import Floats, Ints, Rows
 
 ROOT = ".TAU application"
-OFF_CPU, OUTER_FRAMES = "[off CPU]", "[outer frames]"
+OFF_CPU, CORE_WAIT = "[off CPU]", "[waiting for a core]"
+OUTER_FRAMES = "[outer frames]"
 MPI_GROUP = "MPI"
 OPENMP_GROUP, OPENMP_WAIT_GROUP = "OpenMP", "OpenMP wait"
 OPENMP_BODY_GROUP = "OpenMP body"  # a function that the compiler made of a region or a task
-OPENMP_IDLE = "OpenMP idle"
+OPENMP_RUNTIME_GROUP = "OpenMP runtime"
+OPENMP_IDLE, OPENMP_BARRIER = "OpenMP idle", "OpenMP barrier"
 IO_GROUP, KERNEL_GROUP, COPY_GROUP = "TAU_IO", "GPU kernel", "GPU copy"
-LIBRARY_GROUPS = (MPI_GROUP, OPENMP_WAIT_GROUP, IO_GROUP, COPY_GROUP, "SHMEM", "OpenCL", "CUDA")
+LIBRARY_GROUPS = (
+    *(MPI_GROUP, OPENMP_WAIT_GROUP, OPENMP_RUNTIME_GROUP, IO_GROUP, COPY_GROUP),
+    *("SHMEM", "OpenCL", "CUDA"),
+)
+_MPI_START_AND_END = (
+    *("MPI_Init", "MPI_Init_thread", "MPI_Finalize"),
+    *("MPI_Session_init", "MPI_Session_finalize"),
+)
 
 # Metadata that analyses read.
 MPI_WINDOW = "Seconds Between MPI_Init And MPI_Finalize"
+MPI_WINDOW_CORE_WAIT = "Seconds Waiting For A Core Between MPI_Init And MPI_Finalize"
+HOST, HOST_CPUS, LAUNCHER = "Hostname", "CPUs Online", "Launcher"
+CPUS_ALLOWED, CPUS_USED = "CPUs Allowed List", "CPUs Used List"
+RUNNING, WAITING_FOR_CORE = "Seconds On A Core", "Seconds Waiting For A Core"
+INTERPRETER = "Interpreter"
 CALL_COST = "Instrumentation Seconds Per Call"
 CALL_SITES, SIGNAL, BACKTRACE = "TAU_CALLSITE", "SIGNAL", "BACKTRACE(1) "
 
@@ -45,9 +59,21 @@ class Function(NamedTuple):
         return self.group == MPI_GROUP
 
     @property
+    def starts_or_ends_mpi(self) -> bool:
+        return self.name in _MPI_START_AND_END
+
+    @property
     def is_code(self) -> bool:
         """Whether time in it is work that the program does, not waiting or our own markers."""
-        return self.group not in LIBRARY_GROUPS and self.name not in (ROOT, OFF_CPU)
+        return self.group not in LIBRARY_GROUPS and self.name not in (ROOT, OFF_CPU, CORE_WAIT)
+
+
+class Site(NamedTuple):
+    """A line of the program's own source."""
+
+    function: int
+    file: str
+    line: int
 
 
 class Line(NamedTuple):
@@ -58,6 +84,17 @@ class Line(NamedTuple):
     file: str
     line: int
     sampled: bool
+    # For a library's code, and for all native code below Python: the program's line that called it.
+    site: Site | None = None
+
+
+class SharedWork(NamedTuple):
+    """A part of a parallel region: a loop that the team shares out, or else one line."""
+
+    region: int  # a function
+    file: str
+    line: int
+    directive: str  # the loop's, as the source has it; empty for a line
 
 
 @dataclass(frozen=True)
@@ -129,6 +166,8 @@ class Profile:
     # known of the others: by function, as threads 0, 1 and 2, minimum, maximum and deviation.
     summarized: int = 0
     spread: Rows | None = None
+    shared_work: list[SharedWork] = field(default_factory=list)
+    work_rows: Rows | None = None  # by shared work, with its callees; calls are samples
 
     @cached_property
     def ranks(self) -> Ints:

@@ -16,13 +16,14 @@ _MAGIC = b"TAUCMDrw"
 SLOT = 64
 _HEADER = struct.Struct("=8sIiQQQQQd")
 _BLOCK = struct.Struct("=II")
-_THREAD = struct.Struct("=8xQQQQQQqQQQQ")
+_THREAD = struct.Struct("=8xQQQQQQqQQQQQQ")
 _NODE = struct.Struct("=QQ16xQQQBBHI")
 _EVENT = struct.Struct("=ddddqQQ")
 _COUNTS = struct.Struct("=7Q")
 _MODULE = struct.Struct("=8xQQQQ")
-_THREAD_BLOCK, _NODES_BLOCK, _MODULE_BLOCK, _NAME_BLOCK, _FACT_BLOCK = range(1, 6)
-THROTTLED = 1
+_PLACEMENT = struct.Struct("=8xQ8xQQ256s256s")
+_THREAD_BLOCK, _NODES_BLOCK, _MODULE_BLOCK, _NAME_BLOCK, _FACT_BLOCK, _PLACEMENT_BLOCK = range(1, 7)
+THROTTLED, FOR_CORE, ESTIMATED = 1, 4, 8  # a node's flags
 
 
 class Kind(IntEnum):
@@ -84,6 +85,13 @@ class Module(NamedTuple):
     mtime_ns: int
 
 
+class Placement(NamedTuple):
+    running_ns: int  # both 0 if the thread did not end well
+    queued_ns: int
+    allowed: int  # a bit for each CPU
+    used: int
+
+
 @dataclass
 class Thread:
     slot: int  # of its record
@@ -98,6 +106,9 @@ class Thread:
     trace_end_ticks: int
     crash: int
     crash_signal: int
+    stray_wait_ticks: int
+    blocked_in: int
+    placement: Placement | None = None
     nodes: dict[int, Node] = field(default_factory=dict)
     events: dict[int, EventValues] = field(default_factory=dict)
     counts: dict[int, tuple[int, ...]] = field(default_factory=dict)  # by the node that has them
@@ -181,6 +192,11 @@ def _read_blocks(data: bytes, base: int, process: Process) -> None:
         elif kind == _FACT_BLOCK:
             key, value = _strings(block[_BLOCK.size :])
             process.facts[key] = value
+        elif kind == _PLACEMENT_BLOCK and len(block) >= _PLACEMENT.size:
+            owner, running, queued, *masks = _PLACEMENT.unpack_from(block)
+            if owner in threads:
+                allowed, used = (int.from_bytes(mask, "little") for mask in masks)
+                threads[owner].placement = Placement(running, queued, allowed, used)
         offset += size
     process.threads = [thread for thread in threads.values() if thread.root in thread.nodes]
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from taucmd.data.profile import Events, Function, Line, Metadata, Paths, Profile
+from taucmd.data.profile import Events, Function, Line, Metadata, Paths, Profile, SharedWork, Site
 from taucmd.data.rows import Rows
 from taucmd.errors import TauError
 
@@ -16,8 +16,8 @@ NAME = "profile.npz"
 VERSION = 1
 
 # What has been added to version 1 is under keys of its own, which every reader may leave out.
-_FUNCTION_FIELDS = 6
-_TABLES = ("flat", "tree", "line_rows", "spread")
+_FUNCTION_FIELDS, _LINE_FIELDS = 6, 5
+_TABLES = ("flat", "tree", "line_rows", "spread", "work_rows")
 _COLUMNS = ("thread", "item", "calls", "child_calls", "exclusive", "inclusive")
 
 
@@ -27,7 +27,9 @@ def write_to(profile: Profile, file: IO[bytes]) -> None:
         "metrics": profile.metrics,
         "functions": [function[:_FUNCTION_FIELDS] for function in profile.functions],
         "symbols": [function.symbol for function in profile.functions],
-        "lines": profile.lines,
+        "lines": [line[:_LINE_FIELDS] for line in profile.lines],
+        "sites": [line.site for line in profile.lines],
+        "shared_work": profile.shared_work,
         "events": profile.events.names,
         "metadata": [profile.metadata.shared, profile.metadata.by_thread],
         "depth": profile.depth,
@@ -67,6 +69,12 @@ def _functions(header: dict[str, Any]) -> list[Function]:
     return [function._replace(symbol=symbol) for function, symbol in pairs]
 
 
+def _lines(header: dict[str, Any]) -> list[Line]:
+    lines = [Line(*fields) for fields in header["lines"]]
+    pairs = zip(lines, header.get("sites", [None] * len(lines)), strict=True)
+    return [line._replace(site=Site(*site)) if site else line for line, site in pairs]
+
+
 def _profile(arrays: Any, source: str) -> Profile:
     header = json.loads(arrays["header"].tobytes())
     if header["version"] > VERSION:
@@ -84,7 +92,8 @@ def _profile(arrays: Any, source: str) -> Profile:
         threads=arrays["threads"],
         functions=_functions(header),
         paths=Paths(arrays["paths.parent"], arrays["paths.function"]),
-        lines=[Line(*line) for line in header["lines"]],
+        lines=_lines(header),
+        shared_work=[SharedWork(*fields) for fields in header.get("shared_work", ())],
         events=Events(header["events"], *events),
         metadata=Metadata(*header["metadata"]),
         depth=header["depth"],
@@ -135,6 +144,7 @@ def read_foreign(file: IO[bytes], source: str) -> Profile:
         ([p.depth or 0, p.summarized], list[int]),
         (p.functions, list[Function]),
         (p.lines, list[Line]),
+        (p.shared_work, list[SharedWork]),
     ):
         TypeAdapter(kind).validate_python(values, strict=True)
     threads, functions, metrics = len(p.threads), len(p.functions), len(p.metrics)
@@ -146,6 +156,9 @@ def read_foreign(file: IO[bytes], source: str) -> Profile:
         and _fits(p.tree, threads, len(p.paths), metrics)
         and _fits(p.line_rows, threads, len(p.lines), metrics)
         and (p.spread is None or _fits(p.spread, 3, functions, metrics))
+        and (p.work_rows is None or _fits(p.work_rows, threads, len(p.shared_work), metrics))
+        and _within([work.region for work in p.shared_work], functions)
+        and _within([line.site.function for line in p.lines if line.site], functions)
         and p.paths.function.shape == p.paths.parent.shape == (len(p.paths),)
         and _within(p.paths.function, functions)
         and _within(p.paths.parent, len(p.paths), -1)

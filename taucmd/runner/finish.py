@@ -24,6 +24,7 @@ def _store_taus_files(folder: Path, about: TrialRecord) -> TrialRecord:
 
 def _store_profile(folder: Path, about: TrialRecord) -> TrialRecord:
     from taucmd.data import binaries, stored, trial_folder
+    from taucmd.data.profile import OPENMP_BODY_GROUP
     from taucmd.model.measurement import Measurement
     from taucmd.runner import program
 
@@ -43,7 +44,8 @@ def _store_profile(folder: Path, about: TrialRecord) -> TrialRecord:
         return replace(about, problem=str(error))
     measurement = Measurement.model_construct(**about.settings["measurement"])
     timed = (profile.functions[item] for item in set(profile.flat.item[profile.flat.calls > 0]))
-    if measurement.instruments and not about.selection and not any(f.is_code for f in timed):
+    instrumented = any(f.is_code and f.group != OPENMP_BODY_GROUP for f in timed)
+    if measurement.instruments and not about.selection and not instrumented:
         advice = program.rebuild_advice(measurement)
         profile.notes.append(f"No function of the program was instrumented. {advice}.")
     profile.notes.extend([f"Not all ranks were measured: {unseen}"] if unseen else ())

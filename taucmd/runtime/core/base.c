@@ -1,5 +1,6 @@
 #include "core/base.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -29,6 +30,12 @@ void *tau_map(size_t size) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
   return memory == MAP_FAILED ? NULL : memory;
+}
+
+/* The kernel reads a signal set before it looks at what to do with it. */
+bool tau_is_readable(uintptr_t address) {
+  uintptr_t set = address & ~(uintptr_t)7;
+  return set && syscall(SYS_rt_sigprocmask, -1, set, NULL, _NSIG / 8) != 0 && errno == EINVAL;
 }
 
 int tau_open(const char *path, int flags) {

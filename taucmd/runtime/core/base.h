@@ -54,6 +54,9 @@ void tau_signal_mask(int how, const sigset_t *set, sigset_t *old);
 /* Zeroed private memory, or NULL. Safe in a signal handler and inside malloc. */
 void *tau_map(size_t size);
 
+/* Whether the page that holds `address` can be read. Safe in a signal handler; changes errno. */
+bool tau_is_readable(uintptr_t address);
+
 /* open and close that are not cancellation points. The descriptor is close-on-exec. */
 int tau_open(const char *path, int flags);
 void tau_close(int fd);

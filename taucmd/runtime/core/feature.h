@@ -8,6 +8,8 @@
 struct tau_feature {
   /* Once the store is open: at start-up, and again in the child of a fork. */
   void (*process_start)(void);
+  /* As the process ends by itself. Its other threads may still be running. */
+  void (*process_stop)(void);
   /* In the thread itself. For the thread that ends the process, `thread_stop` runs at exit. */
   void (*thread_start)(struct tau_thread *);
   void (*thread_stop)(struct tau_thread *);
@@ -17,8 +19,10 @@ struct tau_feature {
   void (*trace_full)(struct tau_thread *);
   /* A thread has been made for a queue of a device. */
   void (*device_start)(struct tau_thread *);
-  /* These two may be called in a signal handler, with the thread's state claimed. A sample fell in
+  /* These three may be called in a signal handler, with the thread's state claimed. Its timers are
+   * about to be looked at, so those that another thread has ended must be closed. A sample fell in
    * `node`. And if `tau_polls`: ten times a second while the process computes, and at its end. */
+  void (*catch_up)(struct tau_thread *);
   void (*sampled)(struct tau_thread *, struct tau_node *node);
   void (*poll)(struct tau_thread *);
   /* More than `long_ticks` have passed since the last event. The thread's state is claimed. */

@@ -30,6 +30,7 @@ enum tau_block_kind {
   TAU_BLOCK_MODULE,
   TAU_BLOCK_NAME, /* a label: see label.h */
   TAU_BLOCK_FACT, /* key, NUL, value, NUL */
+  TAU_BLOCK_PLACEMENT,
 };
 
 struct tau_block {
@@ -42,7 +43,7 @@ enum tau_node_kind {
   TAU_FUNCTION, /* a timer; address: inside the function */
   TAU_LIBRARY,  /* a timer around a call into a library such as MPI; address: a name block */
   TAU_FRAME,    /* an unwound frame; address: the instruction; calls: samples that ended here */
-  TAU_OFF_CPU,  /* the part of the parent's ticks that was spent off the CPU */
+  TAU_OFF_CPU,  /* ticks of the timer above that were spent blocked in the parent; see flags */
   TAU_FOLDED,   /* stands for levels that were not kept: its children are at any depth below */
   TAU_CUT,      /* stands for the outer frames of a stack that was not unwound to its end */
   TAU_EVENT,    /* the first half of a tau_event; address: a name block */
@@ -56,6 +57,8 @@ enum tau_node_kind {
 enum tau_node_flag {
   TAU_THROTTLED = 1,
   TAU_BELOW_FOLD = 2,
+  TAU_FOR_CORE = 4,  /* of TAU_OFF_CPU: not blocked, but ready to run and waiting for a core */
+  TAU_ESTIMATED = 8, /* of TAU_LIBRARY: some of its ticks come from samples */
 };
 
 /* One call path of one thread. A node without a parent is the root or a function's totals. */
@@ -102,7 +105,19 @@ struct tau_thread_record {
   uint64_t trace_end_ticks; /* 0 unless its trace was stopped early */
   struct tau_node *crash;   /* the innermost frame at a fatal signal */
   uint64_t crash_signal;    /* 0 unless it had one, and did not survive it */
-  uint64_t padding[4];
+  uint64_t stray_wait_ticks; /* waits for a core that were too short to tell their timer */
+  struct tau_node *blocked_in; /* the call that it is in, if that can block for long */
+  uint64_t padding[2];
+};
+
+/* Where a thread may run, and where it was seen running. */
+#define TAU_MAX_CPUS 2048
+struct tau_placement_record {
+  struct tau_block block;
+  struct tau_thread_record *thread;
+  struct tau_placement_record *earlier;
+  uint64_t running_ns, queued_ns; /* the kernel's totals at the thread's end; 0 if unknown */
+  uint64_t allowed[TAU_MAX_CPUS / 64], used[TAU_MAX_CPUS / 64];
 };
 
 struct tau_nodes_block {

@@ -69,6 +69,24 @@ bool tau_is_launcher(const char *executable) {
   return false;
 }
 
+/* A variable that each launcher gives its ranks. Slurm's is last: the others can run on top of it. */
+static const struct {
+  const char *variable, *launcher;
+} launcher_marks[] = {
+    {"OMPI_COMM_WORLD_RANK", "Open MPI"}, 
+    {"MPI_LOCALRANKID", "Hydra"},         {"PALS_RANKID", "PALS"},
+    {"ALPS_APP_PE", "ALPS"},              {"JSM_NAMESPACE_RANK", "jsrun"},
+    {"FLUX_TASK_RANK", "Flux"},           {"SLURM_STEP_ID", "Slurm"},
+};
+
+static void describe_launcher(void) {
+  for (size_t i = 0; i < TAU_LENGTH(launcher_marks); i++)
+    if (getenv(launcher_marks[i].variable)) {
+      tau_fact("launcher", launcher_marks[i].launcher);
+      return;
+    }
+}
+
 static void describe_command_line(void) {
   char line[2048];
   size_t length = tau_read_file("/proc/self/cmdline", line, sizeof line);
@@ -84,6 +102,7 @@ void tau_describe_process(const char *executable) {
   if (getcwd(folder, sizeof folder)) tau_fact("cwd", folder);
   tau_fact("executable", executable);
   describe_command_line();
+  describe_launcher();
   if (tau_built_setting("TAUCMD_BUILT")) tau_fact("built", tau_built_setting("TAUCMD_BUILT"));
   for (size_t i = 0; i < TAU_LENGTH(rank_variables); i++)
     if (getenv(rank_variables[i])) {

@@ -17,13 +17,21 @@ static bool still_holds(const struct tau_known_path *path) {
   return path->generation == tau_module_generation;
 }
 
+/* A path can be checked again only if the place of each return address on it is known, and will
+ * stay readable: a coroutine's stack may be freed. */
+static bool can_be_checked(const struct tau_thread *thread, const struct tau_stack *stack) {
+  if (stack->count > TAU_PATH_SLOTS || tau_interpreter_frames) return false;
+  for (size_t i = 0; i + 1 < stack->count; i++)
+    if (!tau_on_stack(thread, stack->slots[i])) return false;
+  return true;
+}
+
 static void remember(struct tau_known_path *path, const struct tau_stack *stack) {
-  path->count = 0;
   path->generation = tau_module_generation;
-  if (stack->count > TAU_PATH_SLOTS || tau_interpreter_frames) path->name = NULL;
-  for (size_t i = 0; path->name && i < stack->count && stack->slots[i]; i++, path->count++) {
-    path->returns[i].slot = (const uintptr_t *)stack->slots[i];
-    path->returns[i].value = *path->returns[i].slot;
+  for (path->count = 0; path->count + 1 < stack->count; path->count++) {
+    const uintptr_t *slot = (const uintptr_t *)stack->slots[path->count];
+    path->returns[path->count].slot = slot;
+    path->returns[path->count].value = *slot;
   }
 }
 
@@ -39,11 +47,11 @@ __attribute__((noinline)) static struct tau_node *learn_path(struct tau_thread *
   struct tau_node *caller =
       tau_add_path(&(struct tau_path){&thread->timers, thread->top, parent, stack, NULL});
   path->node = kind ? tau_child(&thread->timers, caller, kind, (uintptr_t)name) : caller;
-  path->name = name;
+  path->name = can_be_checked(thread, stack) ? name : NULL;
   path->sp = sp;
   path->return_address = return_address;
   path->parent = parent;
-  remember(path, stack);
+  if (path->name) remember(path, stack);
   errno = saved_errno;
   return path->node;
 }
@@ -104,6 +112,6 @@ void tau_library_end(struct tau_thread *thread, void *frame) {
   if (thread->top->sp == sp && tau_in_untimed_call(thread))
     thread->top--;
   else if (thread->top->sp == sp) /* Never throttled: the next call may wait for minutes. */
-    tau_pop(thread, tau_advance(thread));
+    tau_close_wait(thread);
   tau_release(thread);
 }

@@ -114,6 +114,7 @@ void tau_process_end(void) {
     tau_poll(thread, true);
     tau_release(thread);
   }
+  TAU_EACH_FEATURE(process_stop, );
   tau_store_close();
 }
 

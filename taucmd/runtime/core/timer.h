@@ -106,6 +106,19 @@ TAU_INLINE uint64_t tau_advance(struct tau_thread *thread) {
   return now;
 }
 
+/* A timer of a wait has run this long. No feature hears of a short one, though the thread may well
+ * have left the CPU in it. Their sum keeps that time from being charged to the work that follows. */
+TAU_INLINE void tau_note_wait(struct tau_thread *thread, uint64_t ticks) {
+  if (ticks <= thread->long_ticks) thread->brief_waits += ticks;
+}
+
+/* Closes the innermost timer, which is that of a wait. */
+TAU_INLINE void tau_close_wait(struct tau_thread *thread) {
+  uint64_t now = tau_advance(thread);
+  tau_note_wait(thread, now - thread->top->start);
+  tau_pop(thread, now);
+}
+
 /* Closes the timers that are deeper than `sp` on the stack: their functions have ended. */
 void tau_close_deeper(struct tau_thread *thread, uintptr_t sp);
 

@@ -104,6 +104,15 @@ struct tau_node *tau_marker(struct tau_table *table, struct tau_node *parent,
   return node ? node : add(table, (struct tau_node){.key = kind, .parent = parent, .kind = kind});
 }
 
+struct tau_node *tau_core_wait(struct tau_table *table, struct tau_node *parent) {
+  struct tau_node like = {.key = TAU_OFF_CPU | TAU_FOR_CORE << 8,
+                          .parent = parent,
+                          .kind = TAU_OFF_CPU,
+                          .flags = TAU_FOR_CORE};
+  struct tau_node *node = tau_find(table, parent, like.key);
+  return node ? node : add(table, like);
+}
+
 /* Where a new child of `parent` may go. */
 static struct tau_node *within_limits(struct tau_table *table, struct tau_node *parent) {
   if (parent->kind == TAU_FOLDED) return parent;

@@ -56,6 +56,9 @@ struct tau_node *tau_totals(struct tau_table *table, enum tau_node_kind kind, ui
 TAU_EXPORT struct tau_node *tau_marker(struct tau_table *table, struct tau_node *parent,
                                        enum tau_node_kind kind);
 
+/* The TAU_OFF_CPU child of `parent` that has the flag TAU_FOR_CORE. */
+struct tau_node *tau_core_wait(struct tau_table *table, struct tau_node *parent);
+
 #define TAU_NO_PEER (-1)
 struct tau_event *tau_event(struct tau_table *table, struct tau_node *parent, const char *name,
                             int peer);

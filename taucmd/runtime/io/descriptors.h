@@ -2,6 +2,7 @@
 #ifndef TAU_DESCRIPTORS_H
 #define TAU_DESCRIPTORS_H
 
+#include "blocking/blocking.h"
 #include "core/files.h"
 #include "core/label.h"
 
@@ -15,12 +16,17 @@ void tau_io_end(struct tau_thread *thread, int fd, enum tau_direction direction,
 /* `name` is NULL for a descriptor that is closed, or whose file is not known. */
 void tau_name_descriptor(int fd, const char *name);
 
-/* The body of a wrapper. `bytes` may use `result`. */
+/* Only a runtime that samples has it. */
+__attribute__((weak)) __typeof__(tau_may_have_blocked) tau_may_have_blocked;
+
+/* The body of a wrapper. `bytes` may use `result`. A call without a timer can still block. */
 #define TAU_IO(name, call, fd, direction, bytes)                                                   \
   int descriptor = (fd);                                                                           \
   struct tau_thread *thread =                                                                      \
       tau_io_begin(TAU_LABEL(name, "TAU_IO"), descriptor, __builtin_frame_address(0));             \
+  uint64_t start = !thread && tau_may_have_blocked && tau_watches_blocking() ? tau_now() : 0;      \
   __auto_type result = call;                                                                       \
+  if (start) tau_may_have_blocked(NULL, __builtin_frame_address(0), start);                        \
   if (thread) tau_io_end(thread, descriptor, direction, (long)(bytes), __builtin_frame_address(0))
 
 #endif

@@ -10,6 +10,10 @@ typedef union {
   void *ptr;
 } ompt_data_t;
 
+typedef struct {
+  ompt_data_t exit_frame, enter_frame;
+} ompt_frame_t;
+
 typedef void (*ompt_function_t)(void);
 typedef ompt_function_t (*ompt_lookup_t)(const char *name);
 typedef int (*ompt_set_callback_t)(int event, ompt_function_t callback);

@@ -1,10 +1,7 @@
 /* Reading a thread's Python frames from its own signal handler, where the C API cannot be used. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "core/label.h"
 #include "core/modules.h"
@@ -43,7 +40,7 @@ static uintptr_t evaluator_start, evaluator_end;
 #define FIELD(type, object, offset) (*(type const *)((const char *)(object) + (offset)))
 
 /* A signal can find a frame half made or half gone, so its pointers are tried before they are
- * followed: the kernel reads a signal set before it looks at what to do with it. */
+ * followed. */
 struct tried {
   uintptr_t pages[16];
 };
@@ -53,8 +50,7 @@ static bool is_readable(struct tried *tried, const void *object, size_t size) {
   if (at < PAGE || at % 8) return false;
   for (uintptr_t page = at / PAGE; tried && page <= (at + size - 1) / PAGE; page++) {
     uintptr_t *known = &tried->pages[page % TAU_LENGTH(tried->pages)];
-    if (*known != page && (syscall(SYS_rt_sigprocmask, -1, page * PAGE, NULL, 8), errno != EINVAL))
-      return false;
+    if (*known != page && !tau_is_readable(page * PAGE)) return false;
     *known = page;
   }
   return true;
@@ -188,9 +184,13 @@ bool tau_python_path(const struct tau_path *path, struct tau_node **leaf) {
   while (inner < stack->count &&
          stack->pcs[inner] - evaluator_start >= evaluator_end - evaluator_start)
     inner++;
-  if (inner == stack->count) return false;
+  /* Hand-written code, as in a BLAS, often cannot be unwound. Python's frames are known anyway. */
+  bool is_cut = inner == stack->count;
+  struct tried pages = {{0}};
+  if (is_cut && (stack->complete || !innermost_frame(&pages))) return false;
   size_t skip = tau_is_loose(path->timer) ? path->timer->anchor : 0;
   *leaf = tau_add_python_frames(path->table, path->parent, skip, path->ucontext != NULL);
+  if (is_cut && *leaf) *leaf = tau_marker(path->table, *leaf, TAU_CUT);
   const struct tau_module *interpreter = tau_module_at(evaluator_start);
   while (inner-- > 0)
     if (tau_module_at(stack->pcs[inner]) != interpreter)

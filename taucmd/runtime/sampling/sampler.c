@@ -1,5 +1,4 @@
-/* Sampling. Timers know exactly how long they ran; samples say where inside them the CPU was, and
- * comparing CPU time with elapsed time says how long it was away. */
+/* Sampling. Timers know exactly how long they ran; samples say where inside them the CPU was. */
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -10,12 +9,10 @@
 #include "core/store.h"
 #include "core/timer.h"
 #include "core/unwind.h"
+#include "sampling/off_cpu.h"
 #include "sampling/sampling.h"
 
 #define MIN_PERIOD_US 100
-#define LONG_GAP_NS 100000   /* a timer that ran this long without an event may have slept */
-#define MIN_OFF_CPU_NS 20000 /* less than this is an interrupt, or the two clocks' jitter */
-
 #define POLL_PERIOD_NS 50000000
 
 /* What sets off a sample. With neither, the CPU's timer may still run, for the features that poll.
@@ -30,29 +27,9 @@ static size_t depth;
 static TAU_TLS struct {
   bool running;
   struct tau_alarm alarm;
-  uint64_t checked_cpu_ns; /* the thread's CPU time at record->checked_ticks */
-  uint64_t sampled_cpu_ns; /* and at its last sample */
+  uint64_t sampled_cpu_ns; /* the thread's CPU time at its last sample */
   bool was_untimed;        /* whether that fell in an untimed call */
 } self;
-
-static uint64_t as_ticks(uint64_t ns) { return (uint64_t)((double)ns / tau_ns_per_tick); }
-
-/* Charges to `timer` what was spent off the CPU since the last check, as far as it fits into the
- * time since the timer's last event. Returns the thread's CPU time. */
-static uint64_t account_off_cpu(struct tau_thread *thread, struct tau_node *timer, uint64_t now) {
-  struct tau_thread_record *record = thread->record;
-  uint64_t cpu_ns = tau_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-  int64_t off = (int64_t)(now - record->checked_ticks - as_ticks(cpu_ns - self.checked_cpu_ns));
-  int64_t gap = (int64_t)(now - record->last_ticks);
-  if (off > gap) off = gap;
-  if (off > (int64_t)as_ticks(MIN_OFF_CPU_NS) && timer->kind != TAU_LIBRARY) {
-    struct tau_node *node = tau_marker(&thread->samples, timer, TAU_OFF_CPU);
-    if (node) node->ticks += (uint64_t)off;
-  }
-  record->checked_ticks = now;
-  self.checked_cpu_ns = cpu_ns;
-  return cpu_ns;
-}
 
 static void charge_untimed_call(struct tau_thread *thread, uint64_t weight, uint64_t now) {
   struct tau_node *around = thread->record->current;
@@ -60,17 +37,20 @@ static void charge_untimed_call(struct tau_thread *thread, uint64_t weight, uint
   if (weight > around->ticks) weight = around->ticks;
   around->ticks -= weight;
   thread->top->node->ticks += weight;
+  thread->top->node->flags |= TAU_ESTIMATED;
 }
 
 static void take_sample(struct tau_thread *thread, void *context) {
+  TAU_EACH_FEATURE(catch_up, thread);
+  thread->record->blocked_in = NULL; /* It may have left that call by longjmp. */
   const struct tau_frame *timer = thread->top;
   uintptr_t sp = tau_context_sp(context);
   while (timer->sp < sp && tau_on_stack(thread, sp)) timer--;
   self.was_untimed = timer == thread->top && tau_in_untimed_call(thread);
   uint64_t now = tau_now();
   uint64_t cpu_ns =
-      account_off_cpu(thread, self.was_untimed ? thread->record->current : timer->node, now);
-  uint64_t weight = as_ticks(cpu_ns - self.sampled_cpu_ns);
+      tau_account_off_cpu(thread, self.was_untimed ? thread->record->current : timer->node, now);
+  uint64_t weight = tau_as_ticks(cpu_ns - self.sampled_cpu_ns);
   self.sampled_cpu_ns = cpu_ns;
   if (self.was_untimed) charge_untimed_call(thread, weight, now);
   /* What MPI does inside is MPI's time. Below a fold, no stacks are kept. */
@@ -122,9 +102,9 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 }
 
 static void on_long_gap(struct tau_thread *thread, uint64_t now) {
-  if (!self.running || now - thread->record->last_ticks <= as_ticks(LONG_GAP_NS)) return;
+  if (!self.running || now - thread->record->last_ticks <= tau_as_ticks(TAU_LONG_GAP_NS)) return;
   int saved_errno = errno;
-  if (source) account_off_cpu(thread, thread->record->current, now);
+  if (source) tau_account_off_cpu(thread, thread->record->current, now);
   tau_poll(thread, false);
   errno = saved_errno;
 }
@@ -163,11 +143,11 @@ static void start_process(void) {
 static void start_thread(struct tau_thread *thread) {
   if (!source && !tau_polls) return;
   tau_install_handler(on_signal);
-  if (thread->long_ticks) thread->long_ticks = as_ticks(LONG_GAP_NS);
-  if (source) thread->record->checked_ticks = tau_now();
+  if (thread->long_ticks) thread->long_ticks = tau_as_ticks(TAU_LONG_GAP_NS);
+  if (source) tau_off_cpu_start(thread);
   /* Compensation takes the cost of two readings of the clock from every call. */
   thread->samples_brief_calls = source == CPU_TIME && !tau_setting_is_on("TAU_COMPENSATE", false);
-  self.checked_cpu_ns = self.sampled_cpu_ns = tau_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  self.sampled_cpu_ns = tau_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   tau_alarm_start(&self.alarm, period_ns);
   if (source == COUNTER && perf_event.sample_period) tau_alarm_refine(&self.alarm, perf_event);
   TAU_IN_ORDER();
@@ -179,7 +159,8 @@ static void stop_thread(struct tau_thread *thread) {
   self.running = false;
   TAU_IN_ORDER();
   tau_alarm_stop(&self.alarm);
-  if (source) account_off_cpu(thread, thread->record->current, tau_now());
+  TAU_EACH_FEATURE(catch_up, thread);
+  if (source) tau_account_off_cpu(thread, thread->record->current, tau_now());
 }
 
 const struct tau_feature tau_feature_sampling = {

@@ -1,5 +1,4 @@
-/* Unwinding through libgcc. It cannot say where return addresses are stored, and before glibc 2.35
- * it takes the dynamic loader's lock. */
+/* Unwinding through libgcc. Before glibc 2.35 it takes the dynamic loader's lock. */
 #include "core/unwind.h"
 
 #include <ucontext.h>
@@ -9,6 +8,7 @@ struct tau_unwinder {
   struct tau_stack stack;
   uintptr_t first_pc, limit;
   size_t depth;
+  uintptr_t sp, frame_pointer; /* of the last frame that was visited */
 };
 
 const size_t tau_unwinder_size = sizeof(struct tau_unwinder);
@@ -16,15 +16,29 @@ const size_t tau_unwinder_size = sizeof(struct tau_unwinder);
 #if defined(__x86_64__)
 #define CONTEXT_PC(context) (context).gregs[REG_RIP]
 #define CONTEXT_SP(context) (context).gregs[REG_RSP]
+#define RETURN_SLOT(sp, frame_pointer) ((sp) - 8)
+#define FRAME_POINTER(context) 0
 #elif defined(__aarch64__)
 #define CONTEXT_PC(context) (context).pc
 #define CONTEXT_SP(context) (context).sp
+#define RETURN_SLOT(sp, frame_pointer) ((frame_pointer) + 8)
+#define FRAME_POINTER(context) _Unwind_GetGR(context, 29)
 #elif defined(__powerpc64__)
 #define CONTEXT_PC(context) (context).gp_regs[32]
 #define CONTEXT_SP(context) (context).gp_regs[1]
+#define RETURN_SLOT(sp, frame_pointer) ((sp) + 16)
+#define FRAME_POINTER(context) 0
 #else
 #error "taucmd does not know this processor's signal context"
 #endif
+
+/* Where the last frame keeps its return address. libgcc does not say, so the usual place is tried. */
+__attribute__((no_sanitize("address"))) static uintptr_t
+return_slot(const struct tau_unwinder *walk, uintptr_t callers_sp, uintptr_t return_address) {
+  uintptr_t slot = RETURN_SLOT(callers_sp, walk->frame_pointer);
+  bool is_in_frame = slot >= walk->sp && slot <= callers_sp + 16 && slot % 8 == 0;
+  return is_in_frame && *(const uintptr_t *)slot == return_address ? slot : 0;
+}
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state) {
   struct tau_unwinder *walk = state;
@@ -33,8 +47,12 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *state) {
   uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
   if (!stack->count && pc != walk->first_pc) return _URC_NO_REASON; /* still our own frames */
   /* Here the CFA is that of the frame below: the stack pointer of the frame being visited. */
-  stack->complete = !pc || (stack->count && _Unwind_GetCFA(context) > walk->limit);
+  uintptr_t sp = _Unwind_GetCFA(context);
+  stack->complete = !pc || (stack->count && sp > walk->limit);
   if (stack->complete || stack->count == walk->depth) return _URC_END_OF_STACK;
+  if (stack->count) stack->slots[stack->count - 1] = interrupted ? 0 : return_slot(walk, sp, pc);
+  walk->sp = sp;
+  walk->frame_pointer = FRAME_POINTER(context);
   stack->pcs[stack->count++] = interrupted ? pc : pc - 1;
   return _URC_NO_REASON;
 }

@@ -1,5 +1,5 @@
-/* Unwinding by .eh_frame rules. It takes no lock of the program's and reads only the thread's own
- * stack, so it cannot deadlock or fault whatever it interrupted. */
+/* Unwinding by .eh_frame rules. It takes no lock of the program's and reads only what is known to
+ * be a readable stack, so it cannot deadlock or fault whatever it interrupted. */
 #include "core/unwind.h"
 
 #include <string.h>
@@ -9,6 +9,8 @@
 
 #define RULE_CACHE_BITS 10
 #define RED_ZONE 128
+#define PAGE 4096
+#define LARGEST_FRAME_ABROAD (1 << 20)
 #define OVERFLOW (1 << 20) /* how far below its stack a thread can be when it crashes */
 
 struct tau_unwinder {
@@ -26,6 +28,7 @@ struct cursor {
   uintptr_t pc, sp, rbp;
   const greg_t *registers; /* all of them, in a frame that a signal interrupted */
   uintptr_t low, high;     /* what may be read */
+  bool is_abroad;          /* on a coroutine's stack, whose end is not known: `high` grows */
 };
 
 void tau_unwind_start(void) {}
@@ -40,12 +43,31 @@ static struct tau_rule rule_at(struct tau_unwinder *unwinder, uintptr_t pc) {
   return cached->rule;
 }
 
+static void explore(struct cursor *cursor, uintptr_t address) {
+  if (address - cursor->high > LARGEST_FRAME_ABROAD) return;
+  while (cursor->high <= address && tau_is_readable(cursor->high)) cursor->high += PAGE;
+}
+
 /* Other frames' red zones are off limits to AddressSanitizer, but not to us. */
-__attribute__((no_sanitize("address"))) static bool load(const struct cursor *cursor,
-                                                         uintptr_t address, uintptr_t *value) {
+__attribute__((no_sanitize("address"))) static bool load(struct cursor *cursor, uintptr_t address,
+                                                         uintptr_t *value) {
+  if (cursor->is_abroad) explore(cursor, address);
   if (address < cursor->low || address > cursor->high - 8 || address % 8) return false;
   *value = *(const uintptr_t *)address;
   return true;
+}
+
+static void set_bounds(struct cursor *cursor, const struct tau_thread *thread) {
+  cursor->high = thread->stack_high;
+  if (tau_on_stack(thread, cursor->sp)) {
+    cursor->low = cursor->sp - RED_ZONE;
+  } else if (cursor->sp < thread->stack_low && cursor->sp + OVERFLOW > thread->stack_low &&
+             !tau_is_readable(cursor->sp)) {
+    cursor->low = thread->stack_low;
+  } else {
+    cursor->low = cursor->high = cursor->sp / PAGE * PAGE;
+    cursor->is_abroad = true;
+  }
 }
 
 static void enter_context(struct cursor *cursor, const ucontext_t *context) {
@@ -98,17 +120,14 @@ static const struct tau_stack *walk(struct tau_thread *thread, struct cursor cur
     unwinder->generation = tau_module_generation;
     memset(unwinder->rules, 0, sizeof unwinder->rules);
   }
-  /* On a coroutine's stack nothing is known to be readable. */
-  cursor.low = tau_on_stack(thread, cursor.sp) ? cursor.sp - RED_ZONE : UINTPTR_MAX;
-  if (cursor.sp < thread->stack_low && cursor.sp + OVERFLOW > thread->stack_low)
-    cursor.low = thread->stack_low;
-  cursor.high = thread->stack_high;
+  set_bounds(&cursor, thread);
   stack->complete = false;
   for (stack->count = 0; stack->count < depth && !stack->complete;) {
     struct tau_rule rule = rule_at(unwinder, cursor.pc);
     stack->pcs[stack->count] = cursor.pc;
     uintptr_t slot = stack->slots[stack->count++] = step(&cursor, rule);
-    stack->complete = slot >= limit || rule.step == TAU_STEP_OUTERMOST;
+    bool at_limit = slot >= limit && tau_on_stack(thread, slot) == tau_on_stack(thread, limit);
+    stack->complete = at_limit || rule.step == TAU_STEP_OUTERMOST;
     if (!slot) break;
   }
   return stack;

@@ -1,0 +1,72 @@
+"""Which code is not the program's own, but comes with the compiler or the system."""
+
+import re
+from functools import cache
+
+from taucmd.data.profile import (
+    OPENMP_BARRIER,
+    OPENMP_RUNTIME_GROUP,
+    OPENMP_WAIT_GROUP,
+    Function,
+)
+
+_SYSTEM = re.compile(
+    r"\[vdso\]|.*/(ld|lib(c|m|mvec|dl|rt|pthread|gcc_s|gfortran|quadmath|(std)?c\+\+(abi)?))[.-][^/]*"
+)
+_SYSTEM_HEADERS = re.compile(r"/usr/include/|.*/include/c\+\+/|.*/lib(64)?/(gcc|clang)/")
+_OPENMP = re.compile(r".*/lib(i?omp5?|gomp)[.-][^/]*")
+_OPENMP_LINKED_IN = ("GOMP_", "gomp_", "__kmp")
+_CUDA = re.compile(r".*/lib(cupti|cuda|cudart)\.so[^/]*")
+
+# By a part of the name of the function through which the program entered the OpenMP runtime.
+_OPENMP_WAITS = {
+    "barrier": OPENMP_BARRIER,
+    "_critical": "OpenMP critical wait",
+    "set_lock": "OpenMP lock wait",
+    "set_nest_lock": "OpenMP lock wait",
+    "_ordered": "OpenMP ordered wait",
+    "atomic": "OpenMP atomic wait",
+    "taskwait": "OpenMP taskwait",
+    "taskgroup": "OpenMP taskwait",
+}
+
+
+@cache
+def is_system_library(path: str) -> bool:
+    """The runtime libraries of C, C++ and Fortran."""
+    return bool(_SYSTEM.fullmatch(path))
+
+
+@cache
+def is_system_header(path: str) -> bool:
+    return bool(_SYSTEM_HEADERS.match(path))
+
+
+def is_programs_own(function: Function) -> bool:
+    return (
+        function.is_code
+        and not is_system_library(function.library)
+        and not is_system_header(function.file)
+    )
+
+
+@cache
+def is_openmp_runtime(function: Function) -> bool:
+    return bool(_OPENMP.fullmatch(function.library)) or function.name.startswith(_OPENMP_LINKED_IN)
+
+
+@cache
+def openmp_activity(entry: Function) -> Function:
+    """What the OpenMP runtime is doing for a program that has called `entry`."""
+    gives_way = "unset" in entry.name or "_end_critical" in entry.name
+    for part, name in _OPENMP_WAITS.items():
+        if part in entry.name and not gives_way:
+            return Function(name, group=OPENMP_WAIT_GROUP)
+    if entry.name.startswith("omp_get_"):
+        return entry
+    return Function("OpenMP runtime", group=OPENMP_RUNTIME_GROUP)
+
+
+def is_cuda(function: Function) -> bool:
+    linked_in = not function.file and re.match(r"_*(lib)?cuda", function.name)
+    return bool(linked_in or _CUDA.fullmatch(function.library))
