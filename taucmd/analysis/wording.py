@@ -1,9 +1,8 @@
 """Numbers and names as they read in a sentence or a narrow column."""
 
-import re
 from collections.abc import Sequence
 
-_INNERMOST_TEMPLATE = re.compile(r"(?<!operator)(?<!operator<)<[^<>]+>")
+from taucmd.analysis.short_names import short_name as short_name
 
 
 def seconds(value: float) -> str:
@@ -13,7 +12,7 @@ def seconds(value: float) -> str:
 
 
 def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,.0f} {noun}s"
 
 
 def size(number: float) -> str:
@@ -26,18 +25,4 @@ def size(number: float) -> str:
 def ranks(numbers: Sequence[int]) -> str:
     listed = ", ".join(map(str, numbers[:3]))
     more = f" and {len(numbers) - 3:,} more" if numbers[3:] else ""
-    return f"rank{'s' * (len(numbers) != 1)} {listed}{more}"
-
-
-def short_name(name: str, room: int) -> str:
-    """A C++ name loses its template arguments, then its parameters, and only then its middle."""
-    shorter = name[:2000]
-    while len(shorter) > room and (bare := _INNERMOST_TEMPLATE.sub("\0", shorter)) != shorter:
-        shorter = bare
-    shorter = shorter.replace("\0", "<>")
-    if len(shorter) > room:
-        shorter = re.sub(r"(?<=.)\([^()]+\)(?=( const)?$)", "()", shorter)
-    if len(shorter) > room:
-        head = max(1, (room - 2) // 3)
-        shorter = f"{shorter[:head]}..{shorter[head + 2 - room :]}"
-    return shorter
+    return f"rank {listed}" if len(numbers) == 1 else f"ranks {listed}{more}"
