@@ -5,6 +5,7 @@ The builder applies one as it compiles and the finishing step as it names, so it
 
 import fnmatch
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -16,6 +17,9 @@ FORTRAN_SUFFIXES = (".f", ".for", ".ftn", ".fpp", ".f77", ".f90", ".f95", ".f03"
 _LOOPS = "INSTRUMENT_SECTION"
 _SECTIONS = ("EXCLUDE_LIST", "INCLUDE_LIST", "FILE_EXCLUDE_LIST", "FILE_INCLUDE_LIST", _LOOPS)
 _LOOP_OPTION = re.compile(r'\s*(\w+)\s*=\s*(?:"([^"]*)"|([^\s"]+))')
+# What follows the name of a function in that of an OpenMP body in it: ours, and the demangler's.
+_BODY = re.compile(r" ?\[(?:OpenMP (?:line|region) [\d#]+|clone \._omp_fn\.[\d#]+)\]$")
+_GCC_BODY_SYMBOL = re.compile(r"\._omp_fn\.\d+$")
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,30 @@ def _wildcard_matches(pattern: str, text: str) -> bool:
     return text[position:].endswith(pieces[-1])
 
 
+def host_of(name: str) -> str:
+    """The function in the name of an OpenMP body. Empty for any other name."""
+    body = _BODY.search(name)
+    return name[: body.start()] if body else ""
+
+
+def _spellings(name: str, symbol: str) -> list[str]:
+    """An OpenMP body also answers to its function's name, and to the compiler's names for it."""
+    if not _BODY.search(name):
+        return [name]
+    host = host_of(name)
+    if suffix := _GCC_BODY_SYMBOL.search(symbol):
+        others = [host + suffix[0], f"{host} [clone {suffix[0]}]"]
+    else:
+        others = [symbol]
+    return [spelling for spelling in (name, host, *others) if spelling]
+
+
 @cache
 def split_name(name: str) -> tuple[str, str | None]:
     """A routine's name without its return type, and its parameters if it has a list of them."""
+    if host := host_of(name):
+        bare, types = split_name(host)
+        return bare + name[len(host) :], types
     text = re.sub(r" ?\[\{.*", "", name).removesuffix(" C").removesuffix(" const").strip()
     parameters, depth = None, 0
     for index in reversed(range(len(text))) if text.endswith(")") else ():
@@ -50,7 +75,7 @@ def split_name(name: str) -> tuple[str, str | None]:
             break
     head, operator, symbol = text.rstrip().partition("operator")
     for index in reversed(range(len(head))):
-        depth += (head[index] in ">)") - (head[index] in "<(")
+        depth += {">": 1, ")": 1, "<": -1, "(": -1}.get(head[index], 0)
         if not depth and head[index] in " *&":
             head = head[index + 1 :]
             break
@@ -83,6 +108,14 @@ def _routine_matches(pattern: str, name: str, file: str) -> bool:
     return bool(wanted.strip("#")) and _wildcard_matches(wanted, found)
 
 
+def _any_matches(patterns: Sequence[str], name: str, file: str, symbol: str) -> bool:
+    """A symbol must be given whole: a wildcard such as `_#` would match every C++ function's."""
+    if symbol and symbol in patterns:
+        return True
+    spellings = _spellings(name, symbol)
+    return any(_routine_matches(pattern, each, file) for pattern in patterns for each in spellings)
+
+
 def _file_matches(pattern: str, path: str) -> bool:
     pattern = pattern.replace("[", "[[]").removeprefix("./")
     return fnmatch.fnmatchcase(path, pattern) or fnmatch.fnmatchcase(path, f"*/{pattern}")
@@ -99,15 +132,15 @@ class SelectFile:
             _file_matches(pattern, path) for pattern in self.lists.get("FILE_EXCLUDE_LIST", ())
         )
 
-    def excludes(self, name: str, file: str = "") -> bool:
-        return any(_routine_matches(p, name, file) for p in self.lists.get("EXCLUDE_LIST", ()))
+    def excludes(self, name: str, file: str = "", symbol: str = "") -> bool:
+        return _any_matches(self.lists.get("EXCLUDE_LIST", ()), name, file, symbol)
 
-    def keeps(self, name: str, file: str) -> bool:
+    def keeps(self, name: str, file: str, symbol: str = "") -> bool:
         included = self.lists.get("INCLUDE_LIST") or ["#"]
         return (
             (not file or self.keeps_file(file))
-            and any(_routine_matches(pattern, name, file) for pattern in included)
-            and not self.excludes(name, file)
+            and _any_matches(included, name, file, symbol)
+            and not self.excludes(name, file, symbol)
         )
 
     def loop_levels(self, name: str, file: str) -> int:

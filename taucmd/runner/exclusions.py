@@ -49,7 +49,7 @@ def write(about: TrialRecord, raw_folder: Path) -> None:
             ranges = (
                 struct.pack("=QQ", start, end)
                 for start, end, function in symbols.functions_in(path)
-                if not selection.keeps(function.name, function.file)
+                if not selection.keeps(function.name, function.file, function.symbol)
             )
             file = os.stat(path)
             (raw_folder / f"{file.st_ino}-{int(file.st_mtime)}.excluded").write_bytes(

@@ -1,0 +1,40 @@
+"""C++ symbols as the source would spell them, by libstdc++'s demangler."""
+
+import ctypes
+from collections.abc import Callable
+from functools import cache
+
+
+@cache
+def _demangler() -> Callable[[bytes], bytes | None] | None:
+    try:
+        demangle = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
+    except (OSError, AttributeError):
+        return None
+    demangle.argtypes = [ctypes.c_char_p, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p]
+    demangle.restype = ctypes.c_void_p
+    free = ctypes.CDLL(None).free
+    free.argtypes, free.restype = [ctypes.c_void_p], None
+
+    def call(symbol: bytes) -> bytes | None:
+        buffer = demangle(symbol, None, None, None)
+        if not buffer:
+            return None
+        text = ctypes.string_at(buffer)
+        free(buffer)
+        return text
+
+    return call
+
+
+def can_demangle() -> bool:
+    return _demangler() is not None
+
+
+@cache
+def demangled(symbol: str) -> str:
+    """Any other symbol comes back as it is."""
+    if not symbol.startswith("_Z") or not (demangle := _demangler()):
+        return symbol
+    text = demangle(symbol.encode(errors="replace"))
+    return text.decode(errors="replace") if text else symbol

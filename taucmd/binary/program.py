@@ -1,0 +1,264 @@
+"""An executable or a library: which functions, files and lines an address in it belongs to."""
+
+import contextlib
+from functools import cache
+from typing import NamedTuple
+
+from taucmd.binary import cpp_names
+from taucmd.binary.calls import LinkageTable, call_target
+from taucmd.binary.codes import CPP_LANGUAGES, FORTRAN_LANGUAGES, At, Tag
+from taucmd.binary.cursor import DAMAGE
+from taucmd.binary.debug_files import DebugFiles
+from taucmd.binary.demangle import demangled
+from taucmd.binary.elf import Elf
+from taucmd.binary.fortran_names import MAIN_PROGRAM, FortranNames, is_module_symbol
+from taucmd.binary.lines import Location
+from taucmd.binary.outlined import outlined
+from taucmd.binary.ranges import ranges_of
+from taucmd.binary.scopes import CodeUnit, DebugInfo, Scope, definition_of
+from taucmd.binary.symbol_table import Symbol, SymbolTable, without_clone_suffix
+from taucmd.binary.units import Entry, SharedFileMissing
+
+
+class Routine(NamedTuple):
+    """A function of the source. All its inlined calls, clones and pieces have the same one."""
+
+    name: str
+    symbol: str  # empty if it has none
+    declared: Location = Location()
+    # For the body of an OpenMP region or task: the compiler's number for it. `name` is then that of
+    # the function that holds the directive, if it is known, and `declared` is the directive's line.
+    region: int | None = None
+
+
+class Level(NamedTuple):
+    """A function at an address, and where in it the address or the next inlined call is."""
+
+    routine: Routine
+    location: Location = Location()
+
+
+class Program:
+    def __init__(self, path: str, home: str = "") -> None:
+        """`home` is the file's own path, if `path` is a copy. Raises OSError, or one of DAMAGE."""
+        self._elf = Elf(path)
+        self.files = DebugFiles(self._elf, home or path)
+        self.symbols = SymbolTable(*dict.fromkeys([self._elf, self.files.main]))
+        self._debug = DebugInfo(self.files, self._elf.is_code)
+        self._stubs = LinkageTable(self._elf, self.symbols)
+        self._fortran = FortranNames(self.symbols)
+        self._routine = cache(self._read_routine)
+        self._start_of = cache(self.symbols.start_of)
+        self._damaged_units: set[CodeUnit | None] = set()
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether some debug information that was needed so far could not be read."""
+        return bool(self._damaged_units) or self._debug.has_damaged_units
+
+    def levels_at(self, address: int) -> list[Level]:
+        """Outermost first: one function, and one more for each inlined call. None without a name."""
+        if not self._elf.is_code(address):
+            return []
+        if not self._stubs.holds(address) and (levels := self._from_debug_info(address)):
+            return levels
+        with contextlib.suppress(*DAMAGE):
+            return self._from_symbols(address)
+        return []
+
+    def calls_own_piece(self, address: int, levels: list[Level]) -> bool:
+        """Whether the call that ends at an address only leads on to the rest of its function.
+        gcc splits `f.part.0` off a function, so that the test at its start can be inlined."""
+        with contextlib.suppress(*DAMAGE):
+            target = call_target(self._elf, address)
+            if target is None or target < 0 or not self._is_piece(target, at_start=True):
+                return False
+            if len(levels) == 1 and self._is_piece(address, at_start=False):
+                return False  # The piece calls itself, and that is recursion.
+            callee = self.levels_at(target)[0].routine
+            return (callee.name, callee.declared) == (levels[-1].routine.name, levels[-1].routine.declared)
+        return False
+
+    def _is_piece(self, address: int, at_start: bool) -> bool:
+        symbols = self.symbols.around(address)
+        return any(".part." in each.name and (each.start == address or not at_start) for each in symbols)
+
+    def _from_symbols(self, address: int) -> list[Level]:
+        if self._stubs.holds(address):
+            symbol = self._stubs.symbol_at(address)
+            return [Level(Routine(f"{demangled(symbol)}@plt", f"{symbol}@plt"))] if symbol else []
+        return [Level(self._symbol_routine(each)) for each in self.symbols.around(address)[:1]]
+
+    def _from_debug_info(self, address: int) -> list[Level]:
+        unit = None
+        try:
+            unit = self._debug.unit_at(address)
+            if unit is None or unit in self._damaged_units:
+                return []
+            with contextlib.suppress(SharedFileMissing):
+                if levels := self._from_scopes(unit, unit.scopes_at(address)):
+                    return levels
+            return self._from_lines(unit, address)
+        except SharedFileMissing:
+            return []
+        except DAMAGE:
+            self._damaged_units.add(unit)
+            return []
+
+    def _from_lines(self, unit: CodeUnit, address: int) -> list[Level]:
+        """Where the debug information has lines, but nothing on functions."""
+        for symbol in self.symbols.around(address):
+            start = self._start_of_whole(symbol)
+            routine = self._symbol_routine(symbol, _is_fortran(unit.unit.root))
+            declared = Location() if start is None else unit.lines.at_entry(start)
+            return [Level(routine._replace(declared=declared), unit.lines.at(address))]
+        return []
+
+    def _start_of_whole(self, symbol: Symbol) -> int | None:
+        """A cold piece starts somewhere within its function."""
+        if ".cold" not in symbol.name:
+            return symbol.start
+        return self._start_of(symbol.name.partition(".cold")[0])
+
+    def _from_scopes(self, unit: CodeUnit, scopes: list[Scope]) -> list[Level]:
+        levels: list[Level] = []
+        for index, (entry, location) in enumerate(scopes):
+            if levels and _continues(scopes[index - 1].entry, entry):
+                levels[-1] = levels[-1]._replace(location=location)
+                continue
+            is_call = entry.tag == Tag.INLINED_SUBROUTINE
+            routine = self._routine(unit, definition_of(entry) if is_call else entry)
+            if not routine.name and routine.region is None:
+                return []
+            levels.append(Level(routine, location))
+        return levels
+
+    def _spelled(self, symbol: str, is_fortran: bool = False) -> str:
+        if symbol.startswith("_Z"):
+            return demangled(symbol)
+        if is_fortran or is_module_symbol(symbol):
+            return self._fortran.of_symbol(symbol)
+        return symbol.removeprefix("__GI_")
+
+    def _symbol_routine(self, symbol: Symbol, is_fortran: bool = False) -> Routine:
+        name = without_clone_suffix(symbol.name)
+        if body := outlined(name):
+            return Routine(self._spelled(body.host_symbol, is_fortran), name, region=body.number)
+        return Routine(self._spelled(name, is_fortran), name)
+
+    def _own_symbols(self, unit: CodeUnit, function: Entry) -> list[Symbol]:
+        """Those of a function's code, or of a copy that is not inlined if this is its definition."""
+        copy = function if ranges_of(function) else unit.copy_of(function)
+        start = unit.entry_point(copy) if copy else None
+        return [] if start is None else self.symbols.around(start)
+
+    def _read_routine(self, unit: CodeUnit, function: Entry) -> Routine:
+        recorded = without_clone_suffix(function.linkage_name or function.name)
+        if outlined(recorded):
+            return self._body(unit, function, recorded)
+        declared = self._debug.declared_at(function)
+        if not declared.file and (start := unit.entry_point(function)) is not None:
+            declared = unit.lines.at_entry(start)
+        if recorded.startswith("_Z"):
+            return Routine(demangled(recorded), recorded, declared)
+        language = _language(unit, function)
+        symbols = self._own_symbols(unit, function)
+        own = [without_clone_suffix(symbol.name) for symbol in symbols]
+        if not recorded:
+            name, symbol = (self._spelled(own[0]), own[0]) if own else ("", "")
+        elif language in FORTRAN_LANGUAGES:
+            name = self._fortran.of_entry(function)
+            symbol = function.linkage_name or (own[0] if own and name != MAIN_PROGRAM else "")
+        elif language in CPP_LANGUAGES and not function.linkage_name:
+            name, symbol = _cpp_name(function, own)
+        else:
+            symbol = recorded.removeprefix("__GI_")
+            name = _public_alias(symbol, symbols)
+        return Routine(name, symbol, declared)
+
+    def _body(self, unit: CodeUnit, function: Entry, recorded: str) -> Routine:
+        own = (without_clone_suffix(symbol.name) for symbol in self._own_symbols(unit, function))
+        symbol = next((name for name in own if outlined(name)), recorded)
+        host_symbol, number = outlined(symbol) or ("", 0)
+        start = unit.entry_point(function)
+        # clang declares a body at its directive. gcc does not, but gives that line to its entry.
+        directive = self._debug.declared_at(function)
+        if not directive.line and start is not None:
+            directive = unit.lines.at_entry(start)
+        if host := _enclosing_function(function):
+            name = self._routine(unit, host).name
+            # The symbol is exact, where the entry's name would have to be built.
+            name = demangled(host_symbol) if host_symbol.startswith("_Z") else name
+        elif host_symbol:
+            name = self._spelled(host_symbol, _language(unit, function) in FORTRAN_LANGUAGES)
+        else:
+            name = self._host_by_line(unit, directive, start or 0)
+        return Routine(name, symbol, directive, number)
+
+    def _host_by_line(self, unit: CodeUnit, directive: Location, body: int) -> str:
+        """The function with other code from a directive's line, as that code starts the region.
+        Each instance of a template has some; clang puts a body after its own instance."""
+        addresses = sorted(unit.lines.addresses_of(directive), key=lambda at: (at > body, abs(at - body)))
+        for address in addresses:
+            for entry, _ in unit.scopes_at(address)[-1:]:
+                if not _is_outlined(entry):
+                    return self._routine(unit, definition_of(entry)).name
+                outer = next(s.entry for s in unit.scopes_at(address) if _is_outlined(s.entry))
+                if 0 < self._debug.declared_at(outer).line < directive.line:
+                    return self._routine(unit, outer).name  # This region is within that one.
+        return ""
+
+
+def _is_outlined(function: Entry) -> bool:
+    return outlined(function.linkage_name or function.name) is not None
+
+
+def _is_fortran(root: Entry) -> bool:
+    return root.number(At.LANGUAGE) in FORTRAN_LANGUAGES
+
+
+def _language(unit: CodeUnit, function: Entry) -> int | None:
+    """With LTO a unit has code from several languages. The units that dwz makes state none."""
+    roots = [entry.unit.root for entry in reversed(function.chain())] + [unit.unit.root]
+    return next((root.number(At.LANGUAGE) for root in roots if At.LANGUAGE in root.values), None)
+
+
+def _enclosing_function(body: Entry) -> Entry | None:
+    parent = definition_of(body).parent()
+    while parent and (parent.tag != Tag.SUBPROGRAM or _is_outlined(parent)):
+        parent = parent.parent()
+    return parent
+
+
+def _continues(caller: Entry, call: Entry) -> bool:
+    """Whether an inlined call is no call in the source, but more of the function that it is in."""
+    if _is_outlined(call):
+        return _is_outlined(caller)  # clang wraps each body in a second function.
+    if definition_of(call) is not definition_of(caller):
+        return False
+    # Where gcc splits a function and inlines the piece again, it is "called" from the heading.
+    heading = [call.having(name).number(name) for name in (At.DECL_LINE, At.DECL_COLUMN)]
+    site = [call.number(name) for name in (At.CALL_LINE, At.CALL_COLUMN)]
+    return site == heading or not site[0]
+
+
+def _cpp_name(function: Entry, symbols: list[str]) -> tuple[str, str]:
+    """The name and the symbol of a function for which the compiler recorded no linkage name."""
+    own_name = cpp_names.without_template_arguments(function.name)
+    for symbol in symbols:  # Several, where the linker found functions to be identical.
+        if symbol.startswith("_Z") and own_name in demangled(symbol):
+            return demangled(symbol), symbol
+    if function.name in symbols or cpp_names.has_c_linkage(function):
+        return function.name, function.name
+    if not cpp_names.describes_types(function):
+        return function.name, ""
+    return cpp_names.function_name(function), ""
+
+
+def _public_alias(name: str, symbols: list[Symbol]) -> str:
+    """libc defines `__libc_read`, and exports it as `read`."""
+    if not name.startswith("_"):
+        return name
+    aliases = [each.name for each in symbols if each.is_public and not each.name.startswith("_")]
+    related = [alias for alias in aliases if name.endswith(f"_{alias}")]
+    return next(iter(related + aliases), name)
