@@ -48,7 +48,7 @@ def host_of(name: str) -> str:
     return name[: body.start()] if body else ""
 
 
-def _spellings(name: str, symbol: str) -> list[str]:
+def spellings(name: str, symbol: str) -> list[str]:
     """An OpenMP body also answers to its function's name, and to the compiler's names for it."""
     if not _BODY.search(name):
         return [name]
@@ -112,8 +112,8 @@ def _any_matches(patterns: Sequence[str], name: str, file: str, symbol: str) -> 
     """A symbol must be given whole: a wildcard such as `_#` would match every C++ function's."""
     if symbol and symbol in patterns:
         return True
-    spellings = _spellings(name, symbol)
-    return any(_routine_matches(pattern, each, file) for pattern in patterns for each in spellings)
+    names = spellings(name, symbol)
+    return any(_routine_matches(pattern, each, file) for pattern in patterns for each in names)
 
 
 def _file_matches(pattern: str, path: str) -> bool:

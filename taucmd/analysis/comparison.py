@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from taucmd.analysis.confidence import Difference, difference
-from taucmd.analysis.runs import Run
+from taucmd.analysis.runs import Run, by_name, common_names
 
 # Among hundreds of functions some pass any test by chance, so a change must also be this share of
 # the whole.
@@ -55,7 +55,9 @@ def _verdict(change: Difference, whole: float) -> Verdict:
 
 
 def _function_changes(before: Sequence[Run], after: Sequence[Run]) -> list[FunctionChange]:
-    sides = [[run.functions for run in runs if run.functions] for runs in (before, after)]
+    runs = [*before, *after]
+    named = [by_name(r.functions or {}, n) for r, n in zip(runs, common_names(runs), strict=True)]
+    sides = [list(filter(None, side)) for side in (named[: len(before)], named[len(before) :])]
     if not all(sides):
         return []
     names = dict.fromkeys(name for side in sides for functions in side for name in functions)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
 
-from taucmd.analysis.runs import Run
+from taucmd.analysis.runs import Run, by_name, common_names
 from taucmd.errors import TauError, suggestion
 
 _NEGLIGIBLE = 0.02  # of the run at the largest size
@@ -66,9 +66,11 @@ def _choose_axis(runs: list[Run], wanted: str | None) -> str:
 
 
 def _limiters(groups: dict[float, list[Run]], ideal: list[float], elapsed: float) -> list[Limiter]:
+    names = iter(common_names([run for runs in groups.values() for run in runs]))
+    sizes = [[by_name(run.slowest_thread, next(names)) for run in runs] for runs in groups.values()]
     found = []
-    for name in {name for runs in groups.values() for run in runs for name in run.slowest_thread}:
-        seconds = [fmean(r.slowest_thread.get(name, 0) for r in runs) for runs in groups.values()]
+    for name in sorted({name for repeats in sizes for times in repeats for name in times}):
+        seconds = [fmean(times.get(name, 0) for times in repeats) for repeats in sizes]
         perfect = [seconds[0] * share for share in ideal]
         behind = [
             s for s, t, p in zip(groups, seconds, perfect, strict=True) if p < _SCALES_WELL * t

@@ -182,11 +182,11 @@ def _after_step(tokens: list[_Token], step: _Step, kept: frozenset[int]) -> str:
     for position in sorted(shown):
         token = tokens[position]
         if position in excerpts and position > 0 and position - 1 not in shown:
-            text = text.removesuffix(_CUT) + _CUT
+            text = text.removesuffix(_CUT) + (" " if token.text == "const" else _CUT)
         text += token.text
         if position in excerpts and position + 1 < len(tokens) and position + 1 not in shown:
             text += _CUT
-    return text.replace(" >", ">")
+    return text.replace(" >", ">").rstrip()
 
 
 def _tokenized(text: str) -> list[_Token]:

@@ -1,4 +1,4 @@
-"""The layouts of a unit's entries, each with a plan for passing over an entry without reading it."""
+"""The layouts of a unit's entries, each with a plan for passing over an entry unread."""
 
 from typing import NamedTuple
 

@@ -5,6 +5,7 @@ import struct
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from taucmd.binary.cursor import string_at
 from taucmd.binary.elf import AARCH64, X86_64, Elf
@@ -70,10 +71,10 @@ class LinkageTable:
             adrp, ldr = struct.unpack_from("<II", code)
             if adrp & 0x9F00001F == 0x90000010 and ldr & 0xFFC003FF == 0xF9400211:
                 pages = _signed((adrp >> 5) << 2 | (adrp >> 29) & 3, 21)
-                return ((stub >> 12) + pages << 12) + 8 * int(ldr >> 10 & 0xFFF)
+                return (((stub >> 12) + pages) << 12) + 8 * int((ldr >> 10) & 0xFFF)
         return None
 
     @cached_property
-    def _relocations(self) -> "np.typing.NDArray[np.void]":
+    def _relocations(self) -> NDArray[np.void]:
         tables = (self._elf.content(name) for name in (".rela.plt", ".rela.dyn"))
         return np.frombuffer(b"".join(tables), _RELOCATION)

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 
 from taucmd.binary.codes import At, Form, Tag
 from taucmd.binary.demangle import demangled
-from taucmd.binary.scopes import BLOCKS
+from taucmd.binary.scopes import BLOCKS, CLASSES
 from taucmd.binary.units import Entry
 
-_CLASSES = (Tag.CLASS_TYPE, Tag.STRUCTURE_TYPE, Tag.UNION_TYPE)
 _POINTERS = {Tag.POINTER_TYPE: "*", Tag.REFERENCE_TYPE: "&", Tag.RVALUE_REFERENCE_TYPE: "&&"}
 _QUALIFIERS = {Tag.CONST_TYPE: " const", Tag.VOLATILE_TYPE: " volatile", Tag.RESTRICT_TYPE: ""}
 _PARAMETERS = (Tag.FORMAL_PARAMETER, Tag.UNSPECIFIED_PARAMETERS, Tag.GNU_FORMAL_PARAMETER_PACK)
@@ -44,20 +43,24 @@ _LITERAL_SUFFIXES = {
     "unsigned long long": "ull",
 }
 _OWN_NAME = re.compile(r"operator ?(?:<=>|<<=?|<=|<(?=$| ?<))|[^<]*")
-_LEADING_CONST = re.compile(r"(?<![\w>*] )\bconst ((?:\w+::|(?:unsigned|signed|long) )*\w+)(?=[,*&>]| >)")
+_LEADING_CONST = re.compile(
+    r"(?<![\w>*] )\bconst ((?:\w+::|(?:unsigned|signed|long) )*\w+)(?=[,*&>]| >)"
+)
 
 
 def describes_types(function: Entry) -> bool:
     """With -g1 or -gline-tables-only there are names, but no parameters to build on."""
     root = function.chain()[-1].unit.root
-    has_types = (Tag.BASE_TYPE, Tag.POINTER_TYPE, Tag.TYPEDEF, Tag.IMPORTED_UNIT, *_CLASSES)
-    return any(root.unit.layout_at(at).tag in has_types for at in root.unit.children_of(root.offset))
+    has_types = (Tag.BASE_TYPE, Tag.POINTER_TYPE, Tag.TYPEDEF, Tag.IMPORTED_UNIT, *CLASSES)
+    return any(
+        root.unit.layout_at(at).tag in has_types for at in root.unit.children_of(root.offset)
+    )
 
 
 def has_c_linkage(function: Entry) -> bool:
     """For a function without a linkage name: whether it is `main`, or `extern "C"`."""
     parent = function.chain()[-1].parent()
-    is_member = parent is not None and parent.tag in _CLASSES
+    is_member = parent is not None and parent.tag in CLASSES
     is_external = At.EXTERNAL in function.having(At.EXTERNAL).values
     return is_external and not is_member and "<" not in function.name
 
@@ -125,14 +128,14 @@ def _named_type(entry: Entry) -> str:
 
 
 def _lambda_call(entry: Entry) -> Entry | None:
-    if entry.tag not in _CLASSES or (entry.name and not entry.name.startswith("<lambda")):
+    if entry.tag not in CLASSES or (entry.name and not entry.name.startswith("<lambda")):
         return None
     methods = entry.children(Tag.SUBPROGRAM)
     return next((method for method in methods if method.name.startswith("operator()")), None)
 
 
 def _lambdas_in(scope: Entry) -> Iterator[Entry]:
-    for child in scope.children(*_CLASSES, *BLOCKS, Tag.SUBPROGRAM):
+    for child in scope.children(*CLASSES, *BLOCKS, Tag.SUBPROGRAM):
         if child.tag in BLOCKS or "._omp_fn." in child.name:
             yield from _lambdas_in(child)
         elif _lambda_call(child):

@@ -5,6 +5,7 @@ import os
 import stat
 import struct
 import zlib
+from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
@@ -52,7 +53,9 @@ class Elf:
         self._contents: dict[str, Bytes] = {}
         if table:
             self._read_sections(table, count, names_index)
-        self._code = [section for section in self.sections if section.flags & _EXECUTABLE]
+        code = (each for each in self.sections if each.flags & _EXECUTABLE and each.size)
+        self._code = sorted(code, key=lambda section: section.address)
+        self._code_starts = [section.address for section in self._code]
 
     def _read_sections(self, table: int, count: int, names_index: int) -> None:
         # Numbers too large for the file's header are kept in the first section's.
@@ -103,7 +106,8 @@ class Elf:
 
     def is_code(self, address: int) -> bool:
         """Linkers leave the debug information of code that they discard, at or near address 0."""
-        return address > 0 and any(section.holds(address) for section in self._code)
+        position = bisect_right(self._code_starts, address) - 1
+        return address > 0 and position >= 0 and self._code[position].holds(address)
 
     def code_at(self, address: int, size: int) -> bytes:
         for section in self._code:

@@ -4,6 +4,8 @@ import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from taucmd.binary.codes import At
@@ -29,12 +31,15 @@ class Location(NamedTuple):
         return Location(file, line if file and 0 <= line < 1 << 31 else 0)
 
 
+# An address, a file's number, a line, and whether a statement starts there.
+_Row = tuple[int, int, int, bool]
+_address_of = itemgetter(0)
+
+
 class _Sequence(NamedTuple):
     """The rows for one stretch of code, by rising address."""
 
-    addresses: list[int]
-    places: list[tuple[int, int]]  # a file's number and a line
-    statements: set[int]  # the rows at which a statement starts
+    rows: list[_Row]
     end: int
 
 
@@ -59,33 +64,30 @@ class LineTable:
         return self._paths[number]
 
     def at(self, address: int) -> Location:
-        for sequence in self._by_address.at(address):
-            return self._location(sequence, bisect_right(sequence.addresses, address) - 1)
+        for rows, _ in self._by_address.at(address):
+            return self._location(rows[bisect_right(rows, address, key=_address_of) - 1])
         return Location()
 
     def at_entry(self, address: int) -> Location:
-        """Of the rows for a function's first address, the first is for its heading. The later ones
-        are for statements that took no code."""
-        for sequence in self._by_address.at(address):
-            row = bisect_left(sequence.addresses, address)
-            if sequence.addresses[row : row + 1] == [address]:
-                return self._location(sequence, self._first_own_row(sequence, row))
+        """A function's first address can have many rows. The first statement is its heading. Rows
+        before it end the previous function, and later ones are for statements without code."""
+        for rows, _ in self._by_address.at(address):
+            first = bisect_left(rows, address, key=_address_of)
+            for row in rows[first : bisect_right(rows, address, key=_address_of)]:
+                _, _, _, is_statement = row
+                if is_statement:
+                    return self._location(row)
         return self.at(address)
 
-    def _first_own_row(self, sequence: _Sequence, row: int) -> int:
-        """gcc can end a function with a row that has no code, so it is at the next one's address."""
-        last = bisect_right(sequence.addresses, sequence.addresses[row]) - 1
-        return next((r for r in range(row, last + 1) if r in sequence.statements), row)
-
     def addresses_of(self, location: Location) -> Iterator[int]:
-        for sequence in self._sequences:
-            for address, (file, line) in zip(sequence.addresses, sequence.places, strict=True):
+        for rows, _ in self._sequences:
+            for address, file, line, _ in rows:
                 if line == location.line and self.file(file) == location.file:
                     yield address
 
-    def _location(self, sequence: _Sequence, row: int) -> Location:
-        number, line = sequence.places[row]
-        return Location.checked(self.file(number), line)
+    def _location(self, row: _Row) -> Location:
+        _, file, line, _ = row
+        return Location.checked(self.file(file), line)
 
     def _read_header(self, cursor: Cursor) -> None:
         end, offset_size = cursor.extent()
@@ -134,56 +136,73 @@ class LineTable:
 
     @cached_property
     def _by_address(self) -> RangeMap[_Sequence]:
-        return RangeMap(((each.addresses[0], each.end), each) for each in self._sequences)
+        return RangeMap(((_address_of(each.rows[0]), each.end), each) for each in self._sequences)
 
     @cached_property
     def _sequences(self) -> list[_Sequence]:
-        cursor = Cursor(bytes(self._program))
+        program = iter(bytes(self._program))
         found = []
-        while cursor.at < len(cursor.data):
-            sequence = self._read_sequence(cursor)
-            if sequence.addresses and self._is_code(sequence.addresses[0]):
+        while self._program and (sequence := self._read_sequence(program)):
+            if sequence.rows and self._is_code(_address_of(sequence.rows[0])):
                 found.append(sequence)
         return found
 
-    def _read_sequence(self, cursor: Cursor) -> _Sequence:
-        """Runs the table's program, as the standard's state machine does, to a sequence's end."""
-        addresses: list[int] = []
-        places: list[tuple[int, int]] = []
-        statements: set[int] = set()
+    @cached_property
+    def _special_opcodes(self) -> list[tuple[int, int] | None]:
+        """By opcode: how far it moves the address and the line, if it is one that adds a row."""
+        moves: list[tuple[int, int] | None] = [None] * 256
+        moves[_COPY] = (0, 0)
+        for opcode in range(self._first_special, 256):
+            instructions, lines = divmod(opcode - self._first_special, self._line_range)
+            moves[opcode] = (instructions * self._instruction_size, self._line_base + lines)
+        return moves
+
+    def _read_sequence(self, program: Iterator[int]) -> _Sequence | None:
+        """Runs the standard's state machine to the end of a sequence. This loop is most of the
+        time that names take, so it reads from an iterator, which is faster than a Cursor."""
+        rows: list[_Row] = []
         address, file, line, is_statement = 0, 1, 1, self._starts_as_statement
-        first_special, line_range, step = self._first_special, self._line_range, self._instruction_size
-        while cursor.at < len(cursor.data):
-            opcode = cursor.byte()
-            if opcode >= first_special or opcode == _COPY:
-                if opcode >= first_special:
-                    address += (opcode - first_special) // line_range * step
-                    line += self._line_base + (opcode - first_special) % line_range
-                if is_statement:
-                    statements.add(len(addresses))
-                addresses.append(address)
-                places.append((file, line))
+        moves = self._special_opcodes
+        for opcode in program:
+            if move := moves[opcode]:
+                address += move[0]
+                line += move[1]
+                rows.append((address, file, line, is_statement))
             elif opcode == _SET_COLUMN:
-                cursor.unsigned()
+                while next(program, 0) & 0x80:
+                    pass
             elif opcode == _NEGATE_STATEMENT:
                 is_statement = not is_statement
             elif opcode == _ADVANCE_LINE:
-                line += cursor.signed()
+                line += _number(program, is_signed=True)
             elif opcode == _SET_FILE:
-                file = cursor.unsigned()
+                file = _number(program)
             elif opcode == _ADVANCE_PC:
-                address += cursor.unsigned() * step
+                address += _number(program) * self._instruction_size
             elif opcode == _CONST_ADD_PC:
-                address += (255 - first_special) // line_range * step
+                address += (255 - self._first_special) // self._line_range * self._instruction_size
             elif opcode == _FIXED_ADVANCE_PC:
-                address += cursor.fixed(2)
+                address += int.from_bytes(bytes(islice(program, 2)), "little")
             elif opcode == _EXTENDED:
-                operation = cursor.take(cursor.unsigned())
+                operation = bytes(islice(program, _number(program)))
                 if operation[0] == _END_SEQUENCE:
-                    break
+                    return _Sequence(rows, address)
                 if operation[0] == _SET_ADDRESS:
                     address = int.from_bytes(operation[1:], "little")
             else:
                 for _ in range(self._operand_counts[opcode]):
-                    cursor.unsigned()
-        return _Sequence(addresses, places, statements, address)
+                    _number(program)
+        return None
+
+
+def _number(program: Iterator[int], is_signed: bool = False) -> int:
+    """A LEB128 number."""
+    value = shift = 0
+    for byte in program:
+        value |= (byte & 0x7F) << shift
+        shift += 7
+        if byte < 0x80:
+            return value - (1 << shift) if is_signed and byte & 0x40 else value
+        if shift > 64:
+            break
+    raise Damaged("a number in a line table has no end")

@@ -57,7 +57,7 @@ class Program:
         return bool(self._damaged_units) or self._debug.has_damaged_units
 
     def levels_at(self, address: int) -> list[Level]:
-        """Outermost first: one function, and one more for each inlined call. None without a name."""
+        """Outermost first: a function, and one more for each inlined call. Empty if unknown."""
         if not self._elf.is_code(address):
             return []
         if not self._stubs.holds(address) and (levels := self._from_debug_info(address)):
@@ -76,12 +76,17 @@ class Program:
             if len(levels) == 1 and self._is_piece(address, at_start=False):
                 return False  # The piece calls itself, and that is recursion.
             callee = self.levels_at(target)[0].routine
-            return (callee.name, callee.declared) == (levels[-1].routine.name, levels[-1].routine.declared)
+            return (callee.name, callee.declared) == (
+                levels[-1].routine.name,
+                levels[-1].routine.declared,
+            )
         return False
 
     def _is_piece(self, address: int, at_start: bool) -> bool:
         symbols = self.symbols.around(address)
-        return any(".part." in each.name and (each.start == address or not at_start) for each in symbols)
+        return any(
+            ".part." in each.name and (each.start == address or not at_start) for each in symbols
+        )
 
     def _from_symbols(self, address: int) -> list[Level]:
         if self._stubs.holds(address):
@@ -147,7 +152,7 @@ class Program:
         return Routine(self._spelled(name, is_fortran), name)
 
     def _own_symbols(self, unit: CodeUnit, function: Entry) -> list[Symbol]:
-        """Those of a function's code, or of a copy that is not inlined if this is its definition."""
+        """Those of a function's code. For a definition, those of a copy that is not inlined."""
         copy = function if ranges_of(function) else unit.copy_of(function)
         start = unit.entry_point(copy) if copy else None
         return [] if start is None else self.symbols.around(start)
@@ -198,7 +203,9 @@ class Program:
     def _host_by_line(self, unit: CodeUnit, directive: Location, body: int) -> str:
         """The function with other code from a directive's line, as that code starts the region.
         Each instance of a template has some; clang puts a body after its own instance."""
-        addresses = sorted(unit.lines.addresses_of(directive), key=lambda at: (at > body, abs(at - body)))
+        addresses = sorted(
+            unit.lines.addresses_of(directive), key=lambda at: (at > body, abs(at - body))
+        )
         for address in addresses:
             for entry, _ in unit.scopes_at(address)[-1:]:
                 if not _is_outlined(entry):

@@ -1,5 +1,6 @@
 """The addresses that a unit, a function or an inlined call covers."""
 
+import struct
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
@@ -15,6 +16,9 @@ Range = tuple[int, int]  # the first address, and the one after the last
 # The kinds of entry in a range list of DWARF 5.
 _BASE_ADDRESSX, _STARTX_ENDX, _STARTX_LENGTH, _OFFSET_PAIR = 1, 2, 3, 4
 _BASE_ADDRESS, _START_END, _START_LENGTH = 5, 6, 7
+# In .debug_aranges, by the size of an offset and of an address.
+_ARANGES_HEADERS = {4: struct.Struct("<2xIBx"), 8: struct.Struct("<2xQBx")}
+_ADDRESS_PAIRS = {4: struct.Struct("<II"), 8: struct.Struct("<QQ")}
 
 
 class RangeMap(Generic[T]):
@@ -56,11 +60,10 @@ def unit_ranges(aranges: Bytes) -> Iterator[tuple[Range, int]]:
     while cursor.at < len(aranges):
         header = cursor.at
         end, offset_size = cursor.extent()
-        _version, unit = cursor.fixed(2), cursor.fixed(offset_size)
-        size, _segment_size = cursor.byte(), cursor.byte()
+        unit, size = _ARANGES_HEADERS[offset_size].unpack_from(aranges, cursor.at)
+        cursor.at += _ARANGES_HEADERS[offset_size].size
         cursor.at += (header - cursor.at) % (2 * size)  # padding
-        while cursor.at + 2 * size <= end:
-            start, length = cursor.fixed(size), cursor.fixed(size)
+        for start, length in _ADDRESS_PAIRS[size].iter_unpack(aranges[cursor.at : end]):
             if length:
                 yield (start, start + length), unit
         cursor.at = end

@@ -13,6 +13,7 @@ from taucmd.binary.ranges import Range, RangeMap, ranges_of, unit_ranges
 from taucmd.binary.units import Entry, Unit
 
 BLOCKS = (Tag.LEXICAL_BLOCK, Tag.TRY_BLOCK, Tag.CATCH_BLOCK)
+CLASSES = (Tag.CLASS_TYPE, Tag.STRUCTURE_TYPE, Tag.UNION_TYPE)
 
 
 class Scope(NamedTuple):
@@ -34,7 +35,7 @@ class CodeUnit:
         self._calls_in = cache(self._read_calls_in)
 
     def scopes_at(self, address: int) -> list[Scope]:
-        """Outermost first. None if the address has a line at most."""
+        """Outermost first. Empty if no function's entry covers the address."""
         entries = (self._outer_functions.at(address) or self._all_functions.at(address))[-1:]
         while entries and (calls := self._calls_in(entries[-1]).at(address)):
             entries.append(calls[-1])
@@ -120,6 +121,12 @@ class DebugInfo:
     def declared_at(self, function: Entry) -> Location:
         """Where a function's definition starts. A file's number only holds in its own unit."""
         holder = function.having(At.DECL_FILE)
+        if At.DECL_FILE not in holder.values:
+            # gcc gives no place for a lambda or an implicit constructor, but does for its class.
+            parent = function.chain()[-1].parent()
+            if parent is None or parent.tag not in CLASSES:
+                return Location()
+            function = holder = parent
         lines = self._lines(holder.unit.skeleton or holder.unit)
         line = function.having(At.DECL_LINE).number(At.DECL_LINE) or 0
         return Location.checked(lines.file(holder.number(At.DECL_FILE)), line)

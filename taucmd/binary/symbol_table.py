@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from taucmd.binary.cursor import Bytes, string_at
 from taucmd.binary.elf import Elf
@@ -46,21 +48,40 @@ class _Table:
         self.names: Bytes = elf.stored(elf.sections[section.link])
         rows = np.frombuffer(elf.stored(section), SYMBOL)
         is_function = np.isin(rows["info"] & 0xF, (_FUNCTION, _INDIRECT_FUNCTION))
-        rows = rows[is_function & (rows["size"] > 0) & (rows["section"] > 0)]
-        self.rows = rows[np.argsort(rows["start"], kind="stable")]
+        rows = rows[is_function & (rows["section"] > 0)]
+        rows = rows[np.argsort(rows["start"], kind="stable")]
+        if np.any(rows["info"] >> 4 == _LOCAL):
+            _fill_in_sizes(rows, elf)
+        self.rows = rows[rows["size"] > 0]
         self._starts = np.ascontiguousarray(self.rows["start"])
-
-    def symbol(self, index: int) -> Symbol:
-        name, info, _, _, start, size = self.rows[index].item()
-        unversioned = string_at(self.names, name).partition("@")[0]
-        return Symbol(unversioned, start, start + size, is_public=info >> 4 != _LOCAL)
+        self._starting_at = cache(self._read_symbols)
 
     def around(self, address: int) -> list[Symbol]:
-        last = int(self._starts.searchsorted(np.uint64(address), "right"))
-        if last == 0:
-            return []
-        first = int(self._starts.searchsorted(self._starts[last - 1]))
-        return [symbol for symbol in map(self.symbol, range(first, last)) if address < symbol.end]
+        after = int(self._starts.searchsorted(np.uint64(address), "right"))
+        symbols = self._starting_at(self._starts[after - 1]) if after else []
+        return [symbol for symbol in symbols if address < symbol.end]
+
+    def _read_symbols(self, start: np.uint64) -> list[Symbol]:
+        first, after = self._starts.searchsorted(start), self._starts.searchsorted(start, "right")
+        symbols = []
+        for name, info, _, _, at, size in self.rows[first:after].tolist():
+            unversioned = string_at(self.names, name).partition("@")[0]
+            symbols.append(Symbol(unversioned, at, at + size, is_public=info >> 4 != _LOCAL))
+        return symbols
+
+
+def _fill_in_sizes(rows: NDArray[np.void], elf: Elf) -> None:
+    """Assembly code often states no size. If a table is not stripped of its local functions, such
+    a function can be taken to last until the next, unless it is a label within another."""
+    starts = np.ascontiguousarray(rows["start"])
+    reach = np.maximum.accumulate(starts + rows["size"])
+    for index in np.flatnonzero(rows["size"] == 0).tolist():
+        start, number = int(starts[index]), int(rows["section"][index])
+        after = int(starts.searchsorted(starts[index], "right"))
+        if reach[after - 1] <= start and number < len(elf.sections):
+            section = elf.sections[number]
+            end = min([section.address + section.size, *starts[after : after + 1].tolist()])
+            rows["size"][index] = max(0, end - start)
 
 
 class SymbolTable:

@@ -27,7 +27,9 @@ class Dwarf:
     """The debug sections of one file."""
 
     def __init__(
-        self, section: Callable[[str], Bytes], find_shared: "Callable[[], Dwarf | None] | None" = None
+        self,
+        section: Callable[[str], Bytes],
+        find_shared: "Callable[[], Dwarf | None] | None" = None,
     ) -> None:
         self.section = section  # by a name such as "info"
         self._find_shared = find_shared
