@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from taucmd.analysis import summary
 from taucmd.analysis.short_names import display_names
-from taucmd.data.profile import OPENMP_BODY_GROUP, Function
+from taucmd.data.profile import Function
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.errors import TauError
-from taucmd.select_file import spellings, split_name
+from taucmd.select_file import host_of, spellings, split_name
 
 # The number in the name of an OpenMP body, an OpenMP construct or a loop, which edits change.
 _POSITION = re.compile(r"(\[OpenMP )(?:line|region) (\d+)\]$|^(OpenMP .*:|Loop: .*, line )(\d+)$")
@@ -196,21 +196,17 @@ def _pairs_by_position(
         yield from max(ways, key=len)
 
 
-def _old_spellings(body: Function) -> set[str]:
-    if body.group != OPENMP_BODY_GROUP:
-        return set()
-    return {
-        name for name in spellings(body.name, body.symbol) if ".omp_" in name or "._omp_" in name
-    }
+def _old_spellings(function: Function) -> set[str]:
+    return {function.symbol, *spellings(function.name, function.symbol)} - {host_of(function.name)}
 
 
 def _pairs_by_old_spelling(ours: list[Function], theirs: list[Function]) -> Pairs:
-    """Version 0.1.0 named an OpenMP body by its symbol, and so do other tools."""
-    bodies = defaultdict(list)
-    for body in theirs:
-        for spelling in _old_spellings(body):
-            bodies[spelling].append(body)
-    return [pair for our in ours for pair in _only_one(our, bodies[our.name])]
+    """Version 0.1.0 named OpenMP bodies and libc's functions by their symbols."""
+    candidates = defaultdict(list)
+    for function in theirs:
+        for spelling in _old_spellings(function) - {function.name}:
+            candidates[spelling].append(function)
+    return [pair for our in ours for pair in _only_one(our, candidates[our.name])]
 
 
 def _own_name(function: Function) -> str:

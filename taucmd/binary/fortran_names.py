@@ -59,8 +59,8 @@ class FortranNames:
     def _modules_with_symbol(self) -> defaultdict[str, set[str]]:
         modules = defaultdict(set)
         for mark in (b"_MOD_", b"_mp_"):
-            for symbol in self._symbols.names_with(mark):
-                if found := _module_and_procedure(without_clone_suffix(symbol)):
+            for symbol in self._symbols.containing(mark):
+                if found := _module_and_procedure(without_clone_suffix(symbol.name)):
                     modules[found[1]].add(found[0])
         return modules
 

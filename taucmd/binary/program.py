@@ -4,7 +4,7 @@ import contextlib
 from functools import cache
 from typing import NamedTuple
 
-from taucmd.binary import cpp_names
+from taucmd.binary import cpp_names, outlined
 from taucmd.binary.calls import LinkageTable, call_target
 from taucmd.binary.codes import CPP_LANGUAGES, FORTRAN_LANGUAGES, At, Tag
 from taucmd.binary.cursor import DAMAGE
@@ -13,11 +13,12 @@ from taucmd.binary.demangle import demangled
 from taucmd.binary.elf import Elf
 from taucmd.binary.fortran_names import MAIN_PROGRAM, FortranNames, is_module_symbol
 from taucmd.binary.lines import Location
-from taucmd.binary.outlined import outlined
 from taucmd.binary.ranges import ranges_of
 from taucmd.binary.scopes import CodeUnit, DebugInfo, Scope, definition_of
 from taucmd.binary.symbol_table import Symbol, SymbolTable, without_clone_suffix
 from taucmd.binary.units import Entry, SharedFileMissing
+
+_SHORT = 4096  # bytes: a function that only passes its arguments on has fewer
 
 
 class Routine(NamedTuple):
@@ -26,7 +27,7 @@ class Routine(NamedTuple):
     name: str
     symbol: str  # empty if it has none
     declared: Location = Location()
-    # For the body of an OpenMP region or task: the compiler's number for it. `name` is then that of
+    # For the body of an OpenMP region or task: a number for it. `name` is then that of
     # the function that holds the directive, if it is known, and `declared` is the directive's line.
     region: int | None = None
 
@@ -47,6 +48,7 @@ class Program:
         self._debug = DebugInfo(self.files, self._elf.is_code)
         self._stubs = LinkageTable(self._elf, self.symbols)
         self._fortran = FortranNames(self.symbols)
+        self._body_numbers = outlined.BodyNumbers(self.symbols)
         self._routine = cache(self._read_routine)
         self._start_of = cache(self.symbols.start_of)
         self._damaged_units: set[CodeUnit | None] = set()
@@ -67,26 +69,21 @@ class Program:
         return []
 
     def calls_own_piece(self, address: int, levels: list[Level]) -> bool:
-        """Whether the call that ends at an address only leads on to the rest of its function.
-        gcc splits `f.part.0` off a function, so that the test at its start can be inlined."""
+        """Whether the call that ends at an address only leads on to the rest of its function."""
         with contextlib.suppress(*DAMAGE):
             target = call_target(self._elf, address)
-            if target is None or target < 0 or not self._is_piece(target, at_start=True):
+            if target is None or target not in self._pieces_around(target):
                 return False
-            if len(levels) == 1 and self._is_piece(address, at_start=False):
+            if len(levels) == 1 and self._pieces_around(address):
                 return False  # The piece calls itself, and that is recursion.
-            callee = self.levels_at(target)[0].routine
-            return (callee.name, callee.declared) == (
-                levels[-1].routine.name,
-                levels[-1].routine.declared,
-            )
+            caller, callee = levels[-1].routine, self.levels_at(target)[0].routine
+            return (caller.name, caller.declared) == (callee.name, callee.declared)
         return False
 
-    def _is_piece(self, address: int, at_start: bool) -> bool:
-        symbols = self.symbols.around(address)
-        return any(
-            ".part." in each.name and (each.start == address or not at_start) for each in symbols
-        )
+    def _pieces_around(self, address: int) -> list[int]:
+        """Their starts. gcc splits `f.part.0` off a function so as to inline the test before it."""
+        symbols = self.symbols.around(address) if self._elf.is_code(address) else []
+        return [s.start for s in symbols if ".part." in s.name or outlined.is_twin(s.name)]
 
     def _from_symbols(self, address: int) -> list[Level]:
         if self._stubs.holds(address):
@@ -147,8 +144,9 @@ class Program:
 
     def _symbol_routine(self, symbol: Symbol, is_fortran: bool = False) -> Routine:
         name = without_clone_suffix(symbol.name)
-        if body := outlined(name):
-            return Routine(self._spelled(body.host_symbol, is_fortran), name, region=body.number)
+        if outlined.is_body(name):
+            host = self._spelled(outlined.host_symbol(name), is_fortran)
+            return Routine(host, name, region=self._body_numbers.of(symbol))
         return Routine(self._spelled(name, is_fortran), name)
 
     def _own_symbols(self, unit: CodeUnit, function: Entry) -> list[Symbol]:
@@ -159,7 +157,7 @@ class Program:
 
     def _read_routine(self, unit: CodeUnit, function: Entry) -> Routine:
         recorded = without_clone_suffix(function.linkage_name or function.name)
-        if outlined(recorded):
+        if outlined.is_body(recorded):
             return self._body(unit, function, recorded)
         declared = self._debug.declared_at(function)
         if not declared.file and (start := unit.entry_point(function)) is not None:
@@ -182,42 +180,50 @@ class Program:
         return Routine(name, symbol, declared)
 
     def _body(self, unit: CodeUnit, function: Entry, recorded: str) -> Routine:
-        own = (without_clone_suffix(symbol.name) for symbol in self._own_symbols(unit, function))
-        symbol = next((name for name in own if outlined(name)), recorded)
-        host_symbol, number = outlined(symbol) or ("", 0)
-        start = unit.entry_point(function)
+        start = unit.entry_point(function) or 0
+        if outlined.is_twin(recorded) and (caller := self._caller_of_twin(unit, start)):
+            return self._routine(unit, caller)
+        own = [each for each in self._own_symbols(unit, function) if outlined.is_body(each.name)]
+        symbol = without_clone_suffix(own[0].name) if own else recorded
         # clang declares a body at its directive. gcc does not, but gives that line to its entry.
         directive = self._debug.declared_at(function)
-        if not directive.line and start is not None:
+        if not directive.line:
             directive = unit.lines.at_entry(start)
-        if host := _enclosing_function(function):
+        host_symbol = outlined.host_symbol(symbol)
+        if not host_symbol.startswith("_Z") and (host := _enclosing_function(function)):
             name = self._routine(unit, host).name
-            # The symbol is exact, where the entry's name would have to be built.
-            name = demangled(host_symbol) if host_symbol.startswith("_Z") else name
         elif host_symbol:
             name = self._spelled(host_symbol, _language(unit, function) in FORTRAN_LANGUAGES)
         else:
-            name = self._host_by_line(unit, directive, start or 0)
-        return Routine(name, symbol, directive, number)
+            name = self._host_by_line(unit, directive, start)
+        return Routine(name, symbol, directive, self._body_numbers.of(own[0]) if own else 0)
+
+    def _caller_of_twin(self, unit: CodeUnit, twin: int) -> Entry | None:
+        for function in unit.outer_functions:
+            if _is_body(function) and not outlined.is_twin(function.linkage_name or function.name):
+                addresses = (at for extent in ranges_of(function) for at in range(*extent)[:_SHORT])
+                if any(call_target(self._elf, address) == twin for address in addresses):
+                    return function
+        return None
 
     def _host_by_line(self, unit: CodeUnit, directive: Location, body: int) -> str:
         """The function with other code from a directive's line, as that code starts the region.
-        Each instance of a template has some; clang puts a body after its own instance."""
-        addresses = sorted(
-            unit.lines.addresses_of(directive), key=lambda at: (at > body, abs(at - body))
-        )
-        for address in addresses:
-            for entry, _ in unit.scopes_at(address)[-1:]:
-                if not _is_outlined(entry):
-                    return self._routine(unit, definition_of(entry)).name
-                outer = next(s.entry for s in unit.scopes_at(address) if _is_outlined(s.entry))
-                if 0 < self._debug.declared_at(outer).line < directive.line:
-                    return self._routine(unit, outer).name  # This region is within that one.
+        Each instance of a template has some, and clang puts a body after its own instance."""
+        addresses = list(unit.lines.addresses_of(directive))
+        addresses.sort(key=lambda address: (address > body, abs(address - body)))
+        for scopes in filter(None, map(unit.scopes_at, addresses)):
+            if not _is_body(scopes[-1].entry):
+                return self._routine(unit, definition_of(scopes[-1].entry)).name
+            outer = next(scope.entry for scope in scopes if _is_body(scope.entry))
+            if outlined.is_twin(outer.name):
+                outer = self._caller_of_twin(unit, unit.entry_point(outer) or 0) or outer
+            if 0 < self._debug.declared_at(outer).line < directive.line:
+                return self._routine(unit, outer).name  # This region is within that one.
         return ""
 
 
-def _is_outlined(function: Entry) -> bool:
-    return outlined(function.linkage_name or function.name) is not None
+def _is_body(function: Entry) -> bool:
+    return outlined.is_body(function.linkage_name or function.name)
 
 
 def _is_fortran(root: Entry) -> bool:
@@ -232,15 +238,15 @@ def _language(unit: CodeUnit, function: Entry) -> int | None:
 
 def _enclosing_function(body: Entry) -> Entry | None:
     parent = definition_of(body).parent()
-    while parent and (parent.tag != Tag.SUBPROGRAM or _is_outlined(parent)):
+    while parent and (parent.tag != Tag.SUBPROGRAM or _is_body(parent)):
         parent = parent.parent()
     return parent
 
 
 def _continues(caller: Entry, call: Entry) -> bool:
     """Whether an inlined call is no call in the source, but more of the function that it is in."""
-    if _is_outlined(call):
-        return _is_outlined(caller)  # clang wraps each body in a second function.
+    if _is_body(call):
+        return _is_body(caller)  # clang wraps each body in a second function.
     if definition_of(call) is not definition_of(caller):
         return False
     # Where gcc splits a function and inlines the piece again, it is "called" from the heading.

@@ -36,7 +36,7 @@ class CodeUnit:
 
     def scopes_at(self, address: int) -> list[Scope]:
         """Outermost first. Empty if no function's entry covers the address."""
-        entries = (self._outer_functions.at(address) or self._all_functions.at(address))[-1:]
+        entries = (self._outer_by_address.at(address) or self._all_by_address.at(address))[-1:]
         while entries and (calls := self._calls_in(entries[-1]).at(address)):
             entries.append(calls[-1])
         locations = [*map(self._called_from, entries[1:]), self.lines.at(address)]
@@ -51,7 +51,7 @@ class CodeUnit:
 
     @cached_property
     def _copies(self) -> dict[Entry, Entry]:
-        functions = (each for each in self._outer_entries if self.entry_point(each) is not None)
+        functions = (each for each in self.outer_functions if self.entry_point(each) is not None)
         return {definition_of(function): function for function in functions}
 
     def _called_from(self, call: Entry) -> Location:
@@ -59,7 +59,7 @@ class CodeUnit:
         return Location.checked(file, call.number(At.CALL_LINE) or 0)
 
     @cached_property
-    def _outer_entries(self) -> list[Entry]:
+    def outer_functions(self) -> list[Entry]:
         """Nearly all functions are outside any type or other function, so those are passed over."""
         unit, found = self.unit, []
         containers = [unit.root.offset]
@@ -73,11 +73,11 @@ class CodeUnit:
         return found
 
     @cached_property
-    def _outer_functions(self) -> RangeMap[Entry]:
-        return self._by_address(self._outer_entries)
+    def _outer_by_address(self) -> RangeMap[Entry]:
+        return self._by_address(self.outer_functions)
 
     @cached_property
-    def _all_functions(self) -> RangeMap[Entry]:
+    def _all_by_address(self) -> RangeMap[Entry]:
         """With gcc's OpenMP bodies and lambdas, and Fortran's internal procedures."""
         return self._by_address(
             self.unit.entry(offset)

@@ -115,13 +115,13 @@ class SymbolTable:
             starts.update(table.rows["start"][has_name].tolist())
         return starts.pop() if len(starts) == 1 else None
 
-    def names_with(self, part: bytes) -> Iterator[str]:
+    def containing(self, part: bytes) -> Iterator[Symbol]:
         for table in self._tables:
             names = bytes(table.names)
             if part in names:
-                for offset in table.rows["name"].tolist():
+                for offset, start in table.rows[["name", "start"]].tolist():
                     if part in names[offset : names.find(b"\0", offset)]:
-                        yield string_at(names, offset)
+                        yield from table.around(start)
 
 
 def _plainness(symbol: Symbol) -> tuple[bool, int, int, str]:

@@ -46,8 +46,9 @@ int run(int c) {
 int main(int c, char **) {
   Point p(c);
   double d[3];
+  std::array<long, 3> three;
   valued<GREEN, 4>();
   return run(c) + p.get() + (p < p) + int(p) + Point::make(1, 2) + Point(1).take() +
          scaled<long, 3, true>(1, 0) + many(1, 2.0) + deep::plain(0, sink, 0, d, 0, 0, RED) +
-         deep::library(0, 0, 0, 0, 0, 0);
+         deep::library(0, 0, 0, &three, 0, 0);
 }
