@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from taucmd.analysis import calltree, mpi, summary
-from taucmd.analysis.evidence import Finding
-from taucmd.analysis.findings import findings
+from taucmd.analysis import calltree, limits, summary
+from taucmd.analysis.efficiency import efficiency
+from taucmd.analysis.findings import Finding, findings
 from taucmd.data import loading
 from taucmd.data.formats import table
 from taucmd.data.result import Result
@@ -50,7 +50,7 @@ class Profile:
         self.ranks: int = self._data.rank_count
         self.metrics: list[str] = list(self._data.metrics)
         self.metadata: dict[str, str] = dict(self._data.metadata.shared)
-        self.notes: list[str] = list(self._data.notes)
+        self.notes: list[str] = limits.notes(self._data)
 
     def __repr__(self) -> str:
         return f"<taucmd.Profile of {self._result.label}: {self.ranks} ranks>"
@@ -69,12 +69,12 @@ class Profile:
         ]
 
     def findings(self) -> list[Finding]:
-        """`kind`, `text`, `saving` and `function` of each."""
+        """`kind`, `text`, `saving`, `function`, `evidence` and `try_` of each."""
         return findings(self._result)
 
     def efficiency(self) -> dict[str, float] | None:
-        """`load_balance`, `communication` and `parallel`; None without MPI."""
-        return as_json.efficiency(mpi.efficiency(self._data))
+        """`load_balance`, `communication` and `parallel`; None without MPI or OpenMP."""
+        return as_json.efficiencies(efficiency(self._data))
 
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each thread and function."""

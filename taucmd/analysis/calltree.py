@@ -1,14 +1,17 @@
 """The call tree over all ranks: from the root down, and from a function up to its callers."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from taucmd.analysis import sampling_error
 from taucmd.analysis.summary import Summary
 from taucmd.data import paths
 from taucmd.data.profile import Paths, Profile
+from taucmd.data.rows import Rows
 
 
 @dataclass
@@ -17,6 +20,8 @@ class Node:
     calls: float = 0
     exclusive: float = 0
     inclusive: float = 0
+    exclusive_error: float = 0  # from sampling
+    inclusive_error: float = 0
     # For the root of paths that were cut: the callers that are known, outermost first.
     callers: tuple[int, ...] = ()
     children: list["Node"] = field(default_factory=list)
@@ -31,6 +36,22 @@ def walk(roots: list[Node]) -> Iterator[tuple[Node, int]]:
         pending += ((child, depth + 1) for child in reversed(node.children))
 
 
+def _add_errors(nodes: dict[int, Node], profile: Profile, metric: int, statistic: str) -> None:
+    samples = sampling_error.Samples(profile, metric)
+    if not samples.count:
+        return
+    exclusive, inclusive = samples.by_path()
+    zeros, numbers = np.zeros(len(exclusive)), np.arange(len(exclusive))
+    variances = Rows.of(np.column_stack([zeros, numbers, zeros, zeros, exclusive, inclusive]))
+    _, rows = paths.cut(profile.paths, variances, profile.depth)
+    for path, own, whole in zip(
+        rows.item.tolist(), rows.exclusive[:, 0], rows.inclusive[:, 0], strict=True
+    ):
+        if node := nodes.get(path):
+            node.exclusive_error = sampling_error.margin(own, profile.rank_count, statistic)
+            node.inclusive_error = sampling_error.margin(whole, profile.rank_count, statistic)
+
+
 def _measured(profile: Profile, metric: int, statistic: str) -> tuple[Paths, dict[int, Node]]:
     """The paths as the measurement cuts them, and a node for each that has values."""
     cut, rows = paths.cut(profile.paths, profile.tree, profile.depth)
@@ -39,7 +60,9 @@ def _measured(profile: Profile, metric: int, statistic: str) -> tuple[Paths, dic
     columns = (summary.calls, summary.exclusive, summary.inclusive)
     table = np.column_stack([column.of(statistic) for column in columns]).tolist()
     present = np.flatnonzero(np.bincount(rows.item, minlength=len(cut))).tolist()
-    return cut, {path: Node(int(cut.function[path]), *table[path]) for path in present}
+    nodes = {path: Node(int(cut.function[path]), *table[path]) for path in present}
+    _add_errors(nodes, profile, metric, statistic)
+    return cut, nodes
 
 
 def _sorted(roots: list[Node]) -> list[Node]:
@@ -90,6 +113,7 @@ def bottom_up(profile: Profile, metric: int, statistic: str = "mean") -> list[No
             above = found[id(above), function]
             above.calls += node.calls
             above.inclusive += node.exclusive
+            above.inclusive_error = math.hypot(above.inclusive_error, node.exclusive_error)
     for root in top.children:
         root.exclusive = root.inclusive
     return _sorted(top.children)

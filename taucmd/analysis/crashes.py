@@ -1,11 +1,9 @@
 """The call stacks at fatal signals, from a profile's metadata."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from taucmd.analysis.evidence import Evidence, Finding
-from taucmd.analysis.wording import ranks, short_name
+from taucmd.analysis.wording import short_name
 from taucmd.data.profile import BACKTRACE, SIGNAL, Profile
 
 _FRAME = re.compile(r"\[(.*)\] \[(.*):(\d{1,9})\] \[(.*)\]")
@@ -44,10 +42,3 @@ def summarize(profile: Profile) -> list[Crash]:
             stack = tuple(Frame(m[1], m[2], int(m[3]), m[4]) for m in matches if m)
             found.setdefault((entries[SIGNAL], stack), []).append(int(profile.threads[thread, 0]))
     return [Crash(signal, sorted(set(each)), stack) for (signal, stack), each in found.items()]
-
-
-def rules(run: Evidence) -> Iterator[Finding]:
-    for crash in summarize(run.profile)[:2]:
-        own = (f for f in crash.stack if f.line and not f.library.startswith(("/lib", "/usr/lib")))
-        where = "".join(f" in {frame}" for frame in [*own, *crash.stack][:1])
-        yield run.finding("crash", f"Crash: {crash.signal} on {ranks(crash.ranks)}{where}.", 0)

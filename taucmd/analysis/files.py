@@ -1,16 +1,12 @@
 """Bytes and bandwidth for each file."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from taucmd.analysis import events
-from taucmd.analysis.evidence import COSTLY, NOISE_SECONDS, Evidence, Finding
-from taucmd.analysis.wording import counted, seconds, size
-from taucmd.data.profile import IO_GROUP, Profile
+from taucmd.data.profile import Profile
 
 _BYTES = re.compile(r"(MPI-IO |)Bytes (Read|Written) <file=(.*)>", re.DOTALL)
-_SMALL = 4096
 
 
 @dataclass(frozen=True)
@@ -38,20 +34,3 @@ def summarize(profile: Profile) -> list[Access]:
             )
             found.append(Access(file, layer + verb.lower(), event.count, round(event.total), spent))
     return sorted(found, key=lambda access: -access.seconds)
-
-
-def rules(run: Evidence) -> Iterator[Finding]:
-    is_io = [IO_GROUP in f.group or f.name.startswith("MPI_File_") for f in run.profile.functions]
-    time = run.exclusive.mean[is_io].sum()
-    if time < max(2 * COSTLY * run.total, NOISE_SECONDS) or not (found := summarize(run.profile)):
-        return
-    top = found[0]
-    text = (
-        f"I/O takes {time / run.total:.0%} of the time ({seconds(time)}). The largest part is "
-        f"{counted(top.calls, top.kind)} of {top.file}: {size(top.bytes)} at "
-        f"{size(top.bandwidth)}/s."
-    )
-    small = top.bytes < _SMALL * top.calls and top.calls > 1000
-    yield run.finding(
-        "io", text + " Fewer, larger calls would be faster." * small, time * run.to_elapsed
-    )

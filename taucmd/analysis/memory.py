@@ -2,12 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from taucmd.analysis import events
-from taucmd.analysis.evidence import Evidence, Finding
-from taucmd.analysis.wording import counted, short_name, size
+from taucmd.analysis.wording import short_name
 from taucmd.data.profile import Profile
 from taucmd.data.timers import ARROW
 
@@ -17,8 +15,6 @@ _SIZES = (
     "Peak Memory Usage Resident Set Size (VmHWM) (KB)",
 )
 _SITE = re.compile(r"(MEMORY LEAK! )?Heap Allocate(?: <file=(.*), line=(\d{1,9})>)? : (.*)")
-_MANY_A_SECOND, _SECONDS_EACH = 1e6, 2e-8  # what malloc and free cost at the least
-_UNEVEN, _LARGE = 1.5, 100e6
 
 
 @dataclass(frozen=True)
@@ -74,31 +70,3 @@ def summarize(profile: Profile) -> Memory:
     return Memory(
         [each for each in peaks if each.rank is not None], hosts, sites[False], sites[True]
     )
-
-
-def rules(run: Evidence) -> Iterator[Finding]:
-    memory = summarize(run.profile)
-    if leaks := memory.leaks:
-        text = (
-            f"Memory leak: {size(sum(site.bytes for site in leaks))} in "
-            f"{counted(sum(site.count for site in leaks), 'block')} were never freed, "
-            f"{'most' if leaks[1:] else 'all'} from {leaks[0].place}."
-        )
-        yield run.finding("memory_leak", text, 0)
-    each = sum(site.count for site in memory.allocations) / run.profile.rank_count
-    if each > max(_MANY_A_SECOND * run.total, 1e5):
-        busiest = max(memory.allocations, key=lambda site: site.count)
-        text = (
-            f"Many allocations: each rank makes {each:,.0f}, most in {busiest.place}. "
-            "Reusing the blocks would save their time."
-        )
-        yield run.finding("many_allocations", text, each * _SECONDS_EACH)
-    sizes = {each.rank: each.high_water or each.heap for each in memory.ranks}
-    if sizes and (most := max(sizes.values())) > max(
-        _LARGE, _UNEVEN * (mean := sum(sizes.values()) / len(sizes))
-    ):
-        text = (
-            f"Uneven memory: rank {max(sizes, key=sizes.__getitem__)} needs {size(most)}, and the "
-            f"mean rank {size(mean)}."
-        )
-        yield run.finding("uneven_memory", text, 0)

@@ -99,7 +99,7 @@ def functions(profile: Profile, metric: int) -> Summary:
 def sample_counts(profile: Profile) -> Floats:
     """For each function, the samples that ended in it."""
     counts = sum_by(profile.line_rows.item, profile.line_rows.calls, len(profile.lines))
-    counts *= [line.sampled for line in profile.lines]
+    counts = np.where([line.sampled for line in profile.lines], counts, 0)
     owners = np.array([line.function for line in profile.lines], np.int32)
     return sum_by(owners, counts, len(profile.functions))
 

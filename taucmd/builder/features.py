@@ -17,7 +17,9 @@ class Feature:
     flags: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # copied beside the library
     generated: tuple[Path, ...] = ()  # more sources, in the cache
-    archived: tuple[str, ...] = ()  # objects that a static link takes only if the program calls them
+    archived: tuple[
+        str, ...
+    ] = ()  # objects that a static link takes only if the program calls them
     compiler: str | None = None  # in place of the target's
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from taucmd import __version__
 from taucmd.data import cpu_lists, profile
-from taucmd.data.processes import Member
 from taucmd.data.places import Places
+from taucmd.data.processes import Member
 from taucmd.data.profile import BACKTRACE, CALL_COST, MPI_WINDOW, SIGNAL
 from taucmd.data.thread_tree import ThreadTree
 
@@ -92,7 +92,11 @@ def metadata(member: Member, tree: ThreadTree, end_ticks: int) -> dict[str, str]
         "Starting Timestamp": f"{process.epoch(thread.start_ticks) * 1e6:.0f}",
         "Ending Timestamp": f"{process.epoch(end_ticks) * 1e6:.0f}",
     }
-    named = {profile.HOST_CPUS: "cpus", profile.LAUNCHER: "launcher", profile.INTERPRETER: "interpreter"}
+    named = {
+        profile.HOST_CPUS: "cpus",
+        profile.LAUNCHER: "launcher",
+        profile.INTERPRETER: "interpreter",
+    }
     found |= {key: facts[fact] for key, fact in named.items() if fact in facts}
     found |= _placement(tree, end_ticks)
     if begin := process.number("mpi begin"):

@@ -15,11 +15,11 @@ from taucmd.data import facts, processes, raw, symbols
 from taucmd.data.event_names import events_of
 from taucmd.data.paths import merged_by
 from taucmd.data.places import Places
-from taucmd.data.tables import Tables
 from taucmd.data.processes import Member
 from taucmd.data.profile import CALL_SITES, Events, Metadata, Profile
 from taucmd.data.raw import Kind, Module, Node, Process, Thread
 from taucmd.data.rows import Rows
+from taucmd.data.tables import Tables
 from taucmd.data.thread_tree import ThreadTree
 from taucmd.data.trace import from_raw
 from taucmd.errors import TauError
@@ -170,8 +170,8 @@ def _unknown_blocking(trees: list[tuple[ThreadTree, list[float]]]) -> list[str]:
     if seconds < max(_NOTEWORTHY_SHARE * life, _NOTEWORTHY_SECONDS):
         return []
     return [
-        f"{seconds / life:.0%} of the time is off the CPU with an unknown caller, so it hangs below "
-        "the innermost timer. Page faults and system calls that bypass libc block in that way."
+        f"{seconds / life:.0%} of the time is off the CPU with an unknown caller, so it hangs "
+        "below the innermost timer. Page faults and system calls that bypass libc block in that way."
     ]
 
 

@@ -15,7 +15,9 @@ from taucmd.select_file import FORTRAN_SUFFIXES
 _LARGEST_SOURCE = 16 << 20
 _LONGEST_DIRECTIVE = 200
 
-_C_DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+omp[ \t]+(parallel[ \t]+)?for\b(.*\\\n)*.*")
+_C_DIRECTIVE = re.compile(
+    r"(?m)^[ \t]*#[ \t]*pragma[ \t]+omp[ \t]+(parallel[ \t]+)?for\b(.*\\\n)*.*"
+)
 _C_NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
 _C_TOKEN = re.compile(r"(?m)^[ \t]*#(.*\\\n)*.*|[(){};]")
 _C_ELSE = re.compile(r"\s*else\b")

@@ -97,7 +97,9 @@ class Places:
         function = labelled(self.process.labels.get(node.address, Label()))
         if function.group == _TEAM_GROUP:
             return ()
-        return (Frame(function, function.file, node.script_line if node.kind == Kind.SCRIPT else 0),)
+        return (
+            Frame(function, function.file, node.script_line if node.kind == Kind.SCRIPT else 0),
+        )
 
     def child(self, parent: Place, function: Function) -> Place:
         number = self.tables.functions.add(function)
@@ -135,7 +137,9 @@ class Places:
             return self._place_region(node, label)._replace(timer=address)
         if node.kind in TIMERS and (stack := self.stack(node)):
             return self._place_timer(parent, node, stack[0].function)._replace(timer=address)
-        if node.kind == Kind.CUT and (parent.in_runtime or (parent.construct and self.times_constructs)):
+        if node.kind == Kind.CUT and (
+            parent.in_runtime or (parent.construct and self.times_constructs)
+        ):
             return parent
         return self.child(parent, Function(_MARKERS.get(Kind(node.kind), "[unknown code]")))
 
@@ -202,7 +206,9 @@ class Places:
             place = parent._replace(dissolved=True)
         if body.line and not place.in_script:
             place = place._replace(site=Site(place.function, body.file, body.line))
-        return self._inside(parent, place._replace(below=Kind.FUNCTION, in_runtime=None), frozenset())
+        return self._inside(
+            parent, place._replace(below=Kind.FUNCTION, in_runtime=None), frozenset()
+        )
 
     def _own_frames(self, place: Place, stack: Stack, numbers: list[int]) -> int:
         """How many of the outer frames at an address are the timer's function and its callers."""
@@ -224,7 +230,9 @@ class Places:
         """Whether a frame is the body of the construct that `place` is in, or around it."""
         construct = place.construct
         if self.times_constructs:
-            return function.group == OPENMP_BODY_GROUP or bool(construct and number in construct.hosts)
+            return function.group == OPENMP_BODY_GROUP or bool(
+                construct and number in construct.hosts
+            )
         if not construct or construct.region < 0:
             return False
         is_first = bool(place.in_runtime) or place.path == construct.path
@@ -252,7 +260,9 @@ class Places:
         if not (is_timers or is_body or repeats) and self.tables.keeps(function):
             path, owner = self.tables.paths[path, number], number
         site = place.site
-        is_system = libraries.is_system_library(function.library) or libraries.is_system_header(frame.file)
+        is_system = libraries.is_system_library(function.library) or libraries.is_system_header(
+            frame.file
+        )
         if frame.line and not is_system and not place.in_script:
             site = Site(owner, frame.file, frame.line)
         return Place(
@@ -272,7 +282,9 @@ class Places:
             return place
         outermost = stack[0].function
         if libraries.is_openmp_runtime(outermost):
-            return place._replace(in_runtime=place.in_runtime or libraries.openmp_activity(outermost))
+            return place._replace(
+                in_runtime=place.in_runtime or libraries.openmp_activity(outermost)
+            )
         if place.in_runtime and libraries.is_system_library(outermost.library):
             return place
         numbers = [self.tables.functions.add(frame.function) for frame in stack]

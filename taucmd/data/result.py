@@ -18,6 +18,7 @@ class Result:
     profile: Profile | None  # None for a baseline, or a run that left no data
     read_output: Callable[[], bytes] = bytes  # what the program printed
     trace: Trace | None = None
+    whole: Profile | None = None  # all of the run, if `profile` has only some of its threads
 
     @property
     def elapsed(self) -> float | None:

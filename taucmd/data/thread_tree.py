@@ -66,13 +66,17 @@ class ThreadTree:
     def core_wait_within(self, mpi_window: int) -> float:
         """The part of `core_wait` between MPI's start and its end, which are that far apart."""
         places = self.places
-        between = [t for t in self._ticks if not places.function_at(places.of(t)).starts_or_ends_mpi]
+        between = [
+            t for t in self._ticks if not places.function_at(places.of(t)).starts_or_ends_mpi
+        ]
         whole = sum(self._ticks[timer] for timer in between)
         waited = sum(self._core_waits[timer] for timer in between)
         return waited * min(1, mpi_window / whole) if whole else 0
 
     def _is_wait(self, timer: int) -> bool:
-        return self._thread.nodes[timer].kind == Kind.LIBRARY or bool(self.places.of(timer).in_runtime)
+        return self._thread.nodes[timer].kind == Kind.LIBRARY or bool(
+            self.places.of(timer).in_runtime
+        )
 
     def _ticks_of_timers(self, end_ticks: int, compensate: bool) -> dict[int, float]:
         thread, places = self._thread, self.places.by_node
@@ -104,7 +108,9 @@ class ThreadTree:
         self._add(place, 0, *values)
         _accumulate(self.line_values[self._line(place, True)], samples, *values)
         if place.work and self.places.function_at(place).is_code:
-            _accumulate(self.work_values[self.places.tables.shared_work[place.work]], samples, *values)
+            _accumulate(
+                self.work_values[self.places.tables.shared_work[place.work]], samples, *values
+            )
 
     def _line(self, place: Place, sampled: bool) -> int:
         resolution = self.places.tables.resolution if sampled else "line"
@@ -114,7 +120,9 @@ class ThreadTree:
         site = place.site if is_elsewhere and resolution == "line" else None
         if site and not sampled:  # a timed call is known by the line that made it
             file, number, site = site.file, site.line, None
-        return self.places.tables.lines[Line(place.path, place.function, file, number, sampled, site)]
+        return self.places.tables.lines[
+            Line(place.path, place.function, file, number, sampled, site)
+        ]
 
     def _counts(self, address: int) -> Counts:
         return self._thread.counts.get(address, (0,) * self._counters)[: self._counters]
@@ -135,7 +143,8 @@ class ThreadTree:
 
     def _is_the_wait_itself(self, place: Place) -> bool:
         """And not a task that ran inside it."""
-        return self._is_wait(place.timer) and place.path == self.places.of(place.timer).path
+        is_in_task = not place.in_runtime and place.path != self.places.of(place.timer).path
+        return self._is_wait(place.timer) and not is_in_task
 
     def _fill(self, blocks: defaultdict[int, list[Block]]) -> None:
         thread, samples = self._thread, self._samples()

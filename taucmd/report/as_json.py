@@ -12,13 +12,15 @@ from taucmd.analysis import (
     mpi,
     power,
     ratios,
+    sampling_error,
     source,
     summary,
 )
-from taucmd.analysis.findings import Overhead, findings
+from taucmd.analysis.efficiency import Efficiency, Factors, efficiency
+from taucmd.analysis.findings import Finding, Overhead, findings
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
-from taucmd.report import overview, views, wait_views
+from taucmd.report import overview, placement_view, views, wait_views
 from taucmd.report.views import Query
 
 # Past this many values, the per-rank lists would be most of the output.
@@ -30,12 +32,14 @@ def _functions(profile: Profile, query: Query) -> list[dict[str, Any]]:
     order = views.function_order(profile, values, query)[query.rows]
     each_rank = not profile.summarized and len(order) * profile.rank_count <= _MOST_RANK_VALUES
     spread, derived = values.exclusive, ratios.derived(profile)
+    variances = sampling_error.Samples(profile, query.metric).by_function()
     return [
         {
             **profile.functions[f]._asdict(),
             "calls": round(values.calls.total[f]),
             "samples": round(samples[f]),
             "exclusive": spread.total[f],
+            "error": sampling_error.margin(variances[f]),
             "inclusive": values.inclusive.total[f],
             **{name: spread.of(name)[f] for name in ("mean", "min", "max", "stddev")},
             **({"derived": {name: derived[name][f] for name in derived}} if derived else {}),
@@ -60,18 +64,32 @@ def _tree(profile: Profile, metric: int) -> list[dict[str, Any]]:
                 "calls": round(node.calls),
                 "exclusive": node.exclusive,
                 "inclusive": node.inclusive,
+                "error": node.exclusive_error,
+                "inclusive_error": node.inclusive_error,
             }
         )
     return entries
 
 
-def efficiency(found: mpi.Efficiency | None) -> dict[str, float] | None:
-    parts = ("load_balance", "communication", "parallel")
-    return {part: getattr(found, part) for part in parts} if found else None
+def _factors(factors: Factors) -> dict[str, float]:
+    return {part: getattr(factors, part) for part in ("load_balance", "communication", "parallel")}
 
 
-def _of_profile(profile: Profile, query: Query) -> dict[str, Any]:
-    of_mpi = mpi.efficiency(profile)
+def efficiencies(found: Efficiency | None) -> dict[str, float] | None:
+    if not found:
+        return None
+    if not found.of_threads:
+        return _factors(found.overall)
+    of_ranks = {f"mpi_{part}": value for part, value in _factors(found.of_ranks).items()}
+    return {**_factors(found.overall), **of_ranks, "openmp_parallel": found.openmp}
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {key.rstrip("_"): value for key, value in asdict(finding).items()}
+
+
+def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any]:
+    found = efficiency(whole)
     return {
         "ranks": profile.rank_count,
         "threads": profile.summarized or len(profile.threads),
@@ -90,20 +108,22 @@ def _of_profile(profile: Profile, query: Query) -> dict[str, Any]:
         "io": [asdict(access) for access in files.summarize(profile)],
         "power": [asdict(zone) for zone in power.summarize(profile)],
         "crashes": [asdict(crash) for crash in crashes.summarize(profile)],
-        "mpi_share": of_mpi and of_mpi.mpi_share,
-        "efficiency": efficiency(of_mpi),
+        "placement": placement_view.document(profile),
+        "mpi_share": found and found.mpi_share,
+        "efficiency": efficiencies(found),
         "metadata": profile.metadata.shared,
     }
 
 
 def document(result: Result, query: Query, overhead: Overhead | None) -> dict[str, Any]:
-    empty = {"ranks": 0, "functions": [], "efficiency": None}
+    empty = {"ranks": 0, "functions": [], "placement": [], "efficiency": None}
+    profile = result.profile
     return {
         "elapsed": result.elapsed,
-        **(_of_profile(result.profile, query) if result.profile else empty),
-        "findings": [asdict(finding) for finding in findings(result, overhead)],
+        **(_of_profile(profile, result.whole or profile, query) if profile else empty),
+        "findings": [_finding(finding) for finding in findings(result, overhead)],
         "overhead": overhead and {**asdict(overhead), "fraction": overhead.fraction},
-        "trace": result.trace and wait_views.document(result.trace),
+        "trace": result.trace and wait_views.document(result.trace, query),
         "notes": overview.caveats(result),
         "trial": result.record and asdict(result.record),
     }

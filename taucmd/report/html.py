@@ -7,8 +7,8 @@ from typing import Any
 
 import jinja2
 
-from taucmd.analysis import mpi
 from taucmd.analysis.comparison import Comparison
+from taucmd.analysis.efficiency import efficiency
 from taucmd.analysis.findings import Overhead, findings
 from taucmd.analysis.scaling import Series
 from taucmd.data.result import Result
@@ -45,12 +45,12 @@ def trial_page(
         facts=overview.facts(result),
         notes=notes,
         findings=findings(result, overhead),
-        efficiency=mpi.efficiency(profile),
+        efficiency=(found := efficiency(result.whole or profile)) and found.overall,
         crashes=resource_views.crash_stacks(profile),
         resources={
-            view: (title, found)
+            view: (title, shown)
             for view, (title, *_) in resource_views.VIEWS.items()
-            if (found := resource_views.tables_of(view, profile, Query(metric, limit=MAX_LINES)))
+            if (shown := resource_views.tables_of(view, profile, Query(metric, limit=MAX_LINES)))
         },
         metadata=overview.described(result),
     )

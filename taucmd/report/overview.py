@@ -5,8 +5,9 @@ import signal
 import time
 from dataclasses import replace
 
-from taucmd.analysis import events, mpi
-from taucmd.analysis.findings import Overhead, findings
+from taucmd.analysis import events, limits, mpi
+from taucmd.analysis.efficiency import efficiency
+from taucmd.analysis.findings import Finding, Overhead, findings
 from taucmd.analysis.wording import counted, seconds, size
 from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
@@ -15,6 +16,7 @@ from taucmd.report import resource_views, tables, views
 from taucmd.report.views import Query
 
 _FUNCTION_ROWS, _TREE_ROWS, _FINDINGS = 6, 8, 5
+_NOTABLE_CORE_WAIT = 0.05
 
 
 def outcome(record: TrialRecord) -> str:
@@ -43,7 +45,7 @@ def facts(result: Result) -> str:
 
 
 def caveats(result: Result) -> list[str]:
-    notes = list(result.profile.notes) if result.profile else []
+    notes = limits.notes(result.profile) if result.profile else []
     if result.record and result.record.problem:
         notes.append(f"No profile: {result.record.problem}")
     return notes
@@ -57,16 +59,32 @@ def overhead_sentence(overhead: Overhead) -> str:
     )
 
 
-def mpi_sentences(profile: Profile) -> list[str]:
-    if not (efficiency := mpi.efficiency(profile)):
+def efficiency_sentences(profile: Profile) -> list[str]:
+    if not (found := efficiency(profile)):
         return []
-    sent = (each for each in events.summarize(profile) if each.name == mpi.SENT)
-    messages = "".join(f"; {counted(e.count, 'message')}, {size(e.total)}" for e in sent)
-    return [
-        f"MPI share: {efficiency.mpi_share:.0%} between MPI_Init and MPI_Finalize{messages}.",
-        f"Efficiency: parallel {efficiency.parallel:.2f} = load balance "
-        f"{efficiency.load_balance:.2f} x communication {efficiency.communication:.2f}.",
-    ]
+    overall, sentences = found.overall, []
+    if found.mpi_share is not None:
+        sent = (each for each in events.summarize(profile) if each.name == mpi.SENT)
+        messages = "".join(f"; {counted(e.count, 'message')}, {size(e.total)}" for e in sent)
+        sentences.append(
+            f"MPI share: {found.mpi_share:.0%} between MPI_Init and MPI_Finalize{messages}."
+        )
+    sentence = (
+        f"Efficiency: parallel {overall.parallel:.2f} = load balance {overall.load_balance:.2f} x "
+        f"communication {overall.communication:.2f}"
+    )
+    if found.of_threads and found.mpi_share is not None:
+        sentence += f" = MPI {found.of_ranks.parallel:.2f} x OpenMP {found.openmp:.2f}"
+    if found.core_share >= _NOTABLE_CORE_WAIT:
+        sentence += ". The wait for a core lowers these"
+    return [*sentences, sentence + "."]
+
+
+def _finding(number: int, finding: Finding) -> str:
+    text = tables.paragraph(finding.text, f"{number}. ")
+    if finding.try_ and finding.try_ not in finding.text:
+        text += "\n" + tables.paragraph(finding.try_, "   Try: ")
+    return text
 
 
 def title(result: Result) -> str:
@@ -97,19 +115,19 @@ def overview(result: Result, query: Query, overhead: Overhead | None, limited: b
     sections, profile = [heading(result)], result.profile
     if profile is None:
         return sections[0]
-    if found := findings(result, overhead)[:_FINDINGS]:
-        sections.append(
-            "\n".join(tables.paragraph(f.text, f"{n}. ") for n, f in enumerate(found, 1))
-        )
+    # The heading has the note on missing debug information.
+    found = [each for each in findings(result, overhead) if each.kind != "missing_debug_info"]
+    if found:
+        sections.append("\n".join(_finding(n, each) for n, each in enumerate(found[:_FINDINGS], 1)))
     sections += _crashes(profile)
     sections.append(
-        views.flat(profile, replace(query, limit=_FUNCTION_ROWS) if limited else query, False)
+        views.flat(profile, replace(query, limit=_FUNCTION_ROWS) if limited else query, limited)
     )
     if len(profile.paths) and (profile.depth is None or profile.depth > 1):
         sections.append(
-            views.top_down(profile, replace(query, limit=_TREE_ROWS) if limited else query, False)
+            views.top_down(profile, replace(query, limit=_TREE_ROWS) if limited else query, limited)
         )
-    closing = [*mpi_sentences(profile), *resource_views.sentences(profile)]
+    closing = [*efficiency_sentences(result.whole or profile), *resource_views.sentences(profile)]
     closing += [overhead_sentence(overhead)] if overhead else []
     closing.append(f"Next: tau trial show {shlex.quote(result.label)} --html report.html")
     return "\n\n".join([*sections, "\n".join(map(tables.paragraph, closing))])
@@ -157,5 +175,5 @@ def after_run(result: Result, brief: bool) -> str:
     lines += (tables.paragraph(note, "warning: ") for note in caveats(result))
     lines += _crashes(result.profile) if result.profile else ()
     if result.profile and not brief:
-        lines += [views.flat(result.profile, Query(limit=5), False), "Next: tau trial show"]
+        lines += [views.flat(result.profile, Query(limit=5), True), "Next: tau trial show"]
     return "\n".join(lines)

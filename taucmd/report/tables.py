@@ -1,4 +1,4 @@
-"""Aligned text that fits the terminal, or 80 columns in a file."""
+"""Aligned text that fits COLUMNS; or else the terminal, or 80 columns in a file."""
 
 import os
 import re
@@ -9,14 +9,15 @@ from collections.abc import Sequence
 
 from tabulate import tabulate
 
-from taucmd.analysis.wording import short_name
+from taucmd.analysis.short_names import short_names
 
 _GAP = 2
-_NARROWEST_WRAPPED = 20
+_NARROWEST, _NARROWEST_WRAPPED, _NARROWEST_NAME = 40, 20, 12
+_FAIR_NAME = 28
 
 
 def width() -> int:
-    return max(60, shutil.get_terminal_size().columns) if sys.stdout.isatty() else 80
+    return max(_NARROWEST, shutil.get_terminal_size().columns)
 
 
 def printable(text: str) -> str:
@@ -99,13 +100,48 @@ def rest_note(hidden: int) -> str:
     return f"\n({hidden:,} more; --limit 0 shows all)" if hidden > 0 else ""
 
 
+def _fitted(names: Sequence[tuple[str, str]], room: int) -> list[str]:
+    whole = [printable(name) for _, name in names]
+    prefixes = [printable(prefix) for prefix, _ in names]
+    for index, (prefix, name) in enumerate(zip(prefixes, whole, strict=True)):
+        allowed = max(room - min(len(name), _NARROWEST_NAME), 3)
+        if len(prefix) > allowed:  # It would leave its name no room.
+            prefixes[index] = (
+                prefix[-allowed:] if prefix[0] == " " else f"..{prefix[2 - allowed :]}"
+            )
+    short = {size: short_names(whole, room - size) for size in set(map(len, prefixes))}
+    return [prefix + short[len(prefix)][index] for index, prefix in enumerate(prefixes)]
+
+
 def named_table(
-    headers: Sequence[str], rows: list[list[str]], names: Sequence[tuple[str, str]], hidden: int = 0
+    headers: Sequence[str],
+    rows: list[list[str]],
+    names: Sequence[tuple[str, str]],
+    hidden: int = 0,
+    spare: Sequence[str] = (),
+    fair_name: int = _FAIR_NAME,
 ) -> str:
     """Numbers, then a last column of names. Each is a prefix that stays, and a part that may be
-    shortened to fit."""
-    room = room_for_last(headers[:-1], rows)
-    cells = (printable(p + short_name(n, max(12, room - len(p)))) for p, n in names)
-    full = [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
-    text = table(headers, full, "r" * (len(headers) - 1))
-    return text + rest_note(hidden)
+    shortened to fit. Before names are cut below `fair_name`, the columns move closer, and then
+    those with `spare` headers go, in that order."""
+    columns = list(zip(headers[:-1], *rows, strict=True))
+    longest = max((len(prefix + name) for prefix, name in names), default=0)
+    gap = _GAP
+
+    def room() -> int:
+        return width() - sum(max(map(len, column)) + gap for column in columns)
+
+    if room() < min(longest, fair_name + _GAP * len(columns)):
+        gap = 1
+    for header in spare:
+        if room() < min(longest, fair_name):
+            columns = [column for column in columns if column[0] != header]
+    last = [headers[-1], *_fitted(names, max(room(), _NARROWEST_NAME))]
+    last[0] = last[0][: max(room(), _NARROWEST_NAME)]
+    widths = [max(map(len, column)) for column in (*columns, last)]
+    cells = [
+        [cell.rjust(size) for cell in column] for column, size in zip(columns, widths, strict=False)
+    ]
+    lines = [(" " * gap).join(row).rstrip() for row in zip(*cells, last, strict=True)]
+    lines.insert(1, (" " * gap).join("-" * size for size in widths))
+    return "\n".join(lines) + rest_note(hidden)

@@ -1,15 +1,15 @@
 """The numbers behind the page's timeline. Their amount does not grow with the trace: a thread with
 too many events is cut into equal slices of time, each with the function that has the most of it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
-from taucmd.data.profile import Numbering
+from taucmd.data.profile import Numbering, Paths
 from taucmd.data.rows import Ints, sum_by
 from taucmd.data.trace import matching
-from taucmd.data.trace.blocks import RESUME, SAMPLE
+from taucmd.data.trace.blocks import LEAVE, RESUME, SAMPLE
 from taucmd.data.trace.states import Spans, spans
 from taucmd.data.trace.stored import Trace
 from taucmd.errors import UsageError
@@ -19,22 +19,50 @@ MAX_ROWS = 256
 MAX_SPANS = 250_000  # shared among the rows
 MAX_MESSAGES = 20_000
 _NOTHING = -1
+_MOST = 0.75
 
 
-def _functions(trace: Trace, part: Spans) -> Ints:
-    """A span that ends in a sample, or starts with one, is put down to the sample's function. One
-    that ends in a call is at least known to be in the caller."""
-    paths, block = trace.profile.paths, part.block
-    path, enters, samples = (
-        part.path.copy(),
-        block.kind <= RESUME,
-        np.flatnonzero(block.kind == SAMPLE),
-    )
-    path[enters] = np.maximum(paths.parent[block.item[enters]], 0)
-    following = samples[samples + 1 < len(path)]
-    path[following + 1] = block.item[following]
-    path[samples] = block.item[samples]
-    return paths.function[path]
+class _Gaps:
+    """Names one thread's time between two calls, or between a call's start and its end.
+
+    A sample stands for the time around it. Most short gaps have no sample, and are put down to
+    what the samples show of other gaps between the same two calls. Without such samples, a gap that
+    ends in a call is at least known to be in the caller.
+    """
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._votes: defaultdict[int, Counter[int]] = defaultdict(Counter)
+
+    def _agreed(self, votes: Counter[int]) -> int:
+        """The deepest path that holds most of the samples."""
+        below: Counter[int] = Counter()
+        for path, count in votes.items():
+            while path >= 0:
+                below[path] += count
+                path = int(self._paths.parent[path])
+        return max(path for path, count in below.items() if count >= _MOST * votes.total())
+
+    def functions(self, part: Spans) -> Ints:
+        block, path = part.block, part.path.copy()
+        enters, is_timer = block.kind <= RESUME, block.kind <= LEAVE
+        path[enters] = np.maximum(self._paths.parent[block.item[enters]], 0)
+        if not len(samples := np.flatnonzero(block.kind == SAMPLE)) and not self._votes:
+            return self._paths.function[path]
+        # A gap is known by the timer events on its two sides. A block's ends are no such events.
+        sides = np.concatenate([[0], (2 * block.item.astype(np.int64) + enters + 1)[is_timer], [0]])
+        gap: Ints = np.cumsum(is_timer) - is_timer
+        kind = sides[gap] << 32 | sides[gap + 1]
+        for key, sampled in zip(kind[samples].tolist(), block.item[samples].tolist(), strict=True):
+            self._votes[key][sampled] += 1
+        keys = np.array(sorted(self._votes))
+        agreed = np.array([self._agreed(self._votes[key]) for key in keys.tolist()])
+        nearest = np.minimum(np.searchsorted(keys, kind), len(keys) - 1)
+        path = np.where(keys[nearest] == kind, agreed[nearest], path)
+        following = samples[samples + 1 < len(path)]
+        path[following + 1] = block.item[following]
+        path[samples] = block.item[samples]
+        return self._paths.function[path]
 
 
 class _Row:
@@ -110,8 +138,9 @@ def timeline(
     shown = chosen[:: -(-len(chosen) // MAX_ROWS)]
     edges = np.linspace(first, last, MAX_SPANS // len(shown) + 1).astype(np.int64)
     rows: defaultdict[int, _Row] = defaultdict(lambda: _Row(edges))
+    gaps: defaultdict[int, _Gaps] = defaultdict(lambda: _Gaps(trace.profile.paths))
     for part in spans(trace.each_block("Drawing the timeline", shown.tolist())):
-        rows[part.thread].add(part.start, part.block.time, _functions(trace, part))
+        rows[part.thread].add(part.start, part.block.time, gaps[part.thread].functions(part))
     names: Numbering[int] = Numbering()
     plain = not identities[:, 1:].any()
     labels = (

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taucmd.analysis import calltree, events, mpi, source, summary
+from taucmd.analysis import calltree, events, mpi, sampling_error, source, summary
 from taucmd.analysis.calltree import Node
-from taucmd.data.profile import Profile, is_time
+from taucmd.analysis.short_names import display_names
+from taucmd.data import libraries
+from taucmd.data.profile import OFF_CPU, ROOT, Function, Profile, is_time
 from taucmd.data.rows import sum_by
 from taucmd.report import tables
 from taucmd.report.tables import named_table
 
-_DEEPEST_INDENT = 24
+_DEEPEST_INDENT = 16
+_OWN_FUNCTIONS, _OVERVIEW_NAME = 4, 36
+_NEGLIGIBLE = 0.0005  # of the whole: such a row would read 0.0%
+_ERROR = "+-"
 
 
 @dataclass(frozen=True)
@@ -22,9 +27,15 @@ class Query:
     sort: str = "exclusive"
     pattern: str = ""  # shown names contain it, in any case
     limit: int = 20  # rows; 0 for all
+    # A profile is narrowed to these beforehand. A trace is not: its threads wait for each other.
+    rank: int | None = None
+    thread: int | None = None
 
     def matches(self, name: str) -> bool:
         return self.pattern.casefold() in name.casefold()
+
+    def matches_function(self, function: Function) -> bool:
+        return self.matches(function.name) or self.matches(function.symbol)
 
     @property
     def rows(self) -> slice:
@@ -51,7 +62,7 @@ def _count(value: float) -> str:
 def function_order(profile: Profile, values: summary.Summary, query: Query) -> list[int]:
     """The functions that have values and match, sorted."""
     present = np.flatnonzero(values.calls.total + values.inclusive.total + values.exclusive.total)
-    chosen = [int(f) for f in present if query.matches(profile.functions[f].name)]
+    chosen = [int(f) for f in present if query.matches_function(profile.functions[f])]
     if query.sort == "name":
         return sorted(chosen, key=lambda function: profile.functions[function].name)
     if query.sort == "imbalance":
@@ -61,10 +72,35 @@ def function_order(profile: Profile, values: summary.Summary, query: Query) -> l
     return sorted(chosen, key=lambda function: -key[function])
 
 
-def flat(profile: Profile, query: Query, say_hidden: bool = True) -> str:
+def _with_errors(
+    headers: list[str], rows: list[list[str]], errors: list[float], number: Callable[[float], str]
+) -> None:
+    """Puts the sampling errors of the second column after it, if it has any."""
+    if any(errors):
+        headers.insert(2, _ERROR)
+        for row, error in zip(rows, errors, strict=True):
+            row.insert(2, number(error) if error else "-")
+
+
+def _with_own_functions(
+    profile: Profile, order: list[int], notable: list[int], count: int
+) -> list[int]:
+    """The first `count` notable functions, and more where waiting and libraries leave too few of
+    the program's own. Its first is there however small."""
+    own = [function for function in order if libraries.is_programs_own(profile.functions[function])]
+    kept = {*notable[:count], *own[:1], *set(own[:_OWN_FUNCTIONS]).intersection(notable)}
+    return [function for function in order if function in kept]
+
+
+def flat(profile: Profile, query: Query, is_brief: bool = False) -> str:
+    """A brief one is a part of the overview."""
     values = summary.functions(profile, query.metric)
     order = function_order(profile, values, query)
-    exclusive = values.exclusive
+    exclusive, shown = values.exclusive, order[query.rows]
+    if is_brief:
+        least = _NEGLIGIBLE * exclusive.total.sum() if query.sort == "exclusive" else 0
+        notable = [f for f in order if query.pattern or exclusive.total[f] >= least]
+        shown = _with_own_functions(profile, order, notable, query.limit)
     own, inclusive = exclusive.of(query.statistic), values.inclusive.of(query.statistic)
     unit, number = _formatter(profile, query, inclusive.max(initial=0))
     many, whole = profile.rank_count > 1, exclusive.total.sum() or 1
@@ -75,8 +111,9 @@ def flat(profile: Profile, query: Query, say_hidden: bool = True) -> str:
         each = exclusive.across_ranks(function)
         return [f"{number(each[i])} @{profile.ranks[i]}" for i in (each.argmin(), each.argmax())]
 
-    headers = ["%", f"{query.statistic if many else 'self'}{unit}"]
-    headers += ["min @rank", "max @rank"] * many if not profile.summarized else ["min", "max"]
+    ends = ["min", "max"] if profile.summarized else ["min @rank", "max @rank"]
+    headers = ["%", f"{query.statistic if many else 'self'}{unit}", *(ends if many else ())]
+    headers += ["incl", "calls", "function"]
     rows = [
         [
             f"{100 * exclusive.total[f] / whole:.1f}",
@@ -85,12 +122,20 @@ def flat(profile: Profile, query: Query, say_hidden: bool = True) -> str:
             number(inclusive[f]),
             _count(values.calls.of(query.statistic)[f]),
         ]
-        for f in order[query.rows]
+        for f in shown
     ]
-    shown = (profile.functions[f] for f in order[query.rows])
-    names = [("", f.name + " [throttled]" * f.throttled) for f in shown]
-    hidden = (len(order) - len(rows)) * say_hidden
-    return named_table([*headers, "incl", "calls", "function"], rows, names, hidden)
+    variances = sampling_error.Samples(profile, query.metric).by_function()
+    errors = [
+        sampling_error.margin(variances[f], profile.rank_count, query.statistic) for f in shown
+    ]
+    _with_errors(headers, rows, errors, number)
+    names = display_names(profile.functions)
+    marked = [
+        ("", names[f] + (" [throttled]" if profile.functions[f].throttled else "")) for f in shown
+    ]
+    if is_brief:
+        return named_table(headers, rows, marked, 0, ["incl", *ends, "calls"], _OVERVIEW_NAME)
+    return named_table(headers, rows, marked, len(order) - len(rows), [*ends, "incl", "calls"], 20)
 
 
 def _visible(
@@ -103,7 +148,7 @@ def _visible(
     for index, (node, depth) in enumerate(nodes):
         trail[depth:] = [index]
         matched_at = matched_at if matched_at is not None and depth > matched_at else None
-        if matched_at is None and query.matches(profile.functions[node.function].name):
+        if matched_at is None and query.matches_function(profile.functions[node.function]):
             matched_at = depth
             wanted.update(trail)
         elif matched_at is not None:
@@ -117,12 +162,16 @@ def _visible(
 
 
 def _tree_names(profile: Profile, shown: list[tuple[Node, int]]) -> list[tuple[str, str]]:
+    names, deepest = display_names(profile.functions), max((depth for _, depth in shown), default=0)
+    step = 2 if 2 * deepest <= _DEEPEST_INDENT else 1
     return [
         (
-            "  " * depth if 2 * depth <= _DEEPEST_INDENT else f"{depth:>{_DEEPEST_INDENT}} ",
+            " " * step * depth if depth <= _DEEPEST_INDENT else f"{depth:>{_DEEPEST_INDENT}} ",
             " > ".join(
-                ["..."] * bool(node.callers)
-                + [profile.functions[f].name for f in (*node.callers, node.function)]
+                [
+                    *(["..."] if node.callers else []),
+                    *(names[f] for f in (*node.callers, node.function)),
+                ]
             ),
         )
         for node, depth in shown
@@ -132,11 +181,13 @@ def _tree_names(profile: Profile, shown: list[tuple[Node, int]]) -> list[tuple[s
 _NO_PATHS = "This profile has no call paths. To record them: tau measurement edit --callpath"
 
 
-def top_down(profile: Profile, query: Query, say_hidden: bool = True) -> str:
+def top_down(profile: Profile, query: Query, is_brief: bool = False) -> str:
     if not (roots := calltree.top_down(profile, query.metric, query.statistic)):
         return _NO_PATHS
     shown, hidden = _visible(profile, roots, query)
     unit, number = _formatter(profile, query, whole := roots[0].inclusive)
+    if is_brief and not query.pattern and query.statistic in ("mean", "total"):
+        shown = [(node, depth) for node, depth in shown if node.inclusive >= _NEGLIGIBLE * whole]
     rows = [
         [
             f"{100 * n.inclusive / (whole or 1):.1f}",
@@ -147,21 +198,31 @@ def top_down(profile: Profile, query: Query, say_hidden: bool = True) -> str:
         for n, _ in shown
     ]
     headers = ["%", f"incl{unit}", "self", "calls", "call tree"]
-    return named_table(headers, rows, _tree_names(profile, shown), hidden * say_hidden)
+    _with_errors(headers, rows, [node.inclusive_error for node, _ in shown], number)
+    names = _tree_names(profile, shown)
+    return named_table(headers, rows, names, 0 if is_brief else hidden, ["calls", "self"])
 
 
 def bottom_up(profile: Profile, query: Query) -> str:
     if not (roots := calltree.bottom_up(profile, query.metric, query.statistic)):
         return _NO_PATHS
     whole = sum(root.inclusive for root in roots) or 1
-    roots = [root for root in roots if query.matches(profile.functions[root.function].name)]
+    roots = [root for root in roots if query.matches_function(profile.functions[root.function])]
     shown, hidden = _visible(profile, roots, Query(limit=query.limit))
     unit, number = _formatter(profile, query, whole)
     rows = [
         [f"{100 * n.inclusive / whole:.1f}", number(n.inclusive), _count(n.calls)] for n, _ in shown
     ]
     headers = ["%", f"self{unit}", "calls", "function, then its callers"]
-    return named_table(headers, rows, _tree_names(profile, shown), hidden)
+    _with_errors(headers, rows, [node.inclusive_error for node, _ in shown], number)
+    return named_table(headers, rows, _tree_names(profile, shown), hidden, ["calls"])
+
+
+def _line_name(at: source.HotLine, function: str) -> tuple[str, str]:
+    if not at.line:
+        return "", at.file
+    verb = "in" if at.sampled else "is" if function == OFF_CPU else "calls"
+    return f"{at.file.rpartition('/')[2]}:{at.line} {verb} ", function
 
 
 def lines(profile: Profile, query: Query) -> str:
@@ -172,26 +233,23 @@ def lines(profile: Profile, query: Query) -> str:
             "tau measurement edit --sample --sample-resolution line"
         )
     found = [
-        at for at in found if query.matches(f"{at.file} {profile.functions[at.function].name}")
+        at
+        for at in found
+        if query.matches(at.file) or query.matches_function(profile.functions[at.function])
     ]
     whole = profile.flat.exclusive[:, query.metric].sum()
     whole = (whole if query.statistic == "total" else whole / profile.rank_count) or 1
     unit, number = _formatter(profile, query, whole)
     shown = found[query.rows]
     rows = [
-        [f"{100 * at.value / whole:.1f}", number(at.value), _count(at.count * at.sampled)]
+        [f"{100 * at.value / whole:.1f}", number(at.value), _count(at.count if at.sampled else 0)]
         for at in shown
     ]
-    names = [
-        (f"{at.file.rpartition('/')[2]}:{at.line} {'in' if at.sampled else 'calls'} ", name)
-        if at.line
-        else ("", at.file)
-        for at in shown
-        for name in [profile.functions[at.function].name]
-    ]
-    return named_table(
-        ["%", f"self{unit}", "samples", "source"], rows, names, len(found) - len(rows)
-    )
+    headers = ["%", f"self{unit}", "samples", "source"]
+    _with_errors(headers, rows, [at.error for at in shown], number)
+    names = display_names(profile.functions)
+    places = [_line_name(at, names[at.function]) for at in shown]
+    return named_table(headers, rows, places, len(found) - len(rows), ["samples"])
 
 
 def threads(profile: Profile, query: Query) -> str:
@@ -200,9 +258,10 @@ def threads(profile: Profile, query: Query) -> str:
     rows = profile.flat.where(np.flatnonzero(profile.flat.thread < len(shown)))
     values = rows.exclusive[:, query.metric]
     is_mpi = np.array([function.is_mpi for function in profile.functions])[rows.item]
-    matching = np.array([query.matches(f.name) for f in profile.functions])[rows.item]
+    matching = np.array([query.matches_function(f) for f in profile.functions])[rows.item]
     total, in_mpi = (sum_by(rows.thread, v, count) for v in (values, values * is_mpi))
-    candidates = np.flatnonzero(matching & (~is_mpi if not query.pattern else True))
+    is_wait = np.array([not f.is_code and f.name != ROOT for f in profile.functions])[rows.item]
+    candidates = np.flatnonzero(matching if query.pattern else ~is_wait)
     hottest = {int(rows.thread[row]): row for row in candidates[np.argsort(values[candidates])]}
     unit, number = _formatter(profile, query, total.max())
     table = [
@@ -212,11 +271,10 @@ def threads(profile: Profile, query: Query) -> str:
         ]
         for t in shown
     ]
-    names = [
-        ("", profile.functions[rows.item[hottest[t]]].name if t in hottest else "-") for t in shown
-    ]
+    known = display_names(profile.functions)
+    names = [("", known[rows.item[hottest[t]]] if t in hottest else "-") for t in shown]
     headers = ["rank", "context", "thread", f"total{unit}", "MPI", "self", "hottest function"]
-    return named_table(headers, table, names, count - len(table))
+    return named_table(headers, table, names, count - len(table), ["context", "MPI"], 20)
 
 
 def user_events(profile: Profile, query: Query) -> str:

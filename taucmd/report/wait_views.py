@@ -27,18 +27,22 @@ def _entry(profile: Profile, share: Share) -> dict[str, Any]:
     }
 
 
-def document(trace: Trace, limit: int | None = None) -> dict[str, Any]:
-    found = causes(trace)
-    parts = {
-        part: [_entry(trace.profile, s) for s in getattr(found, part)[:limit]] for part in _PARTS
-    }
+def _entries(trace: Trace, part: str, query: Query) -> list[dict[str, Any]]:
+    entries = (_entry(trace.profile, share) for share in getattr(causes(trace), part))
+    return [
+        entry
+        for entry in entries
+        if query.rank in (None, entry["rank"]) and query.thread in (None, entry["thread"])
+    ]
+
+
+def document(trace: Trace, query: Query, limit: int | None = None) -> dict[str, Any]:
+    parts = {part: _entries(trace, part, query)[:limit] for part in _PARTS}
     return {"events": sum(trace.event_counts), "seconds": trace.end / 1e9, **parts}
 
 
-def _table(entries: list[dict[str, Any]], title: str, query: Query, rank: int | None) -> str:
-    entries = [
-        e for e in entries if rank in (None, e["rank"]) and query.matches(" ".join(e["path"]))
-    ]
+def _table(trace: Trace, part: str, title: str, query: Query) -> str:
+    entries = [e for e in _entries(trace, part, query) if query.matches(" ".join(e["path"]))]
     shown = entries[query.rows]
     keys = [key for key in ("count", "rank", "kind") if shown and shown[0][key] is not None]
     rows = [[f"{entry['seconds']:.3f}", *(str(entry[key]) for key in keys)] for entry in shown]
@@ -46,19 +50,17 @@ def _table(entries: list[dict[str, Any]], title: str, query: Query, rank: int | 
     return tables.named_table(["seconds", *keys, title], rows, names, len(entries) - len(shown))
 
 
-def waits(trace: Trace, query: Query, rank: int | None) -> str:
-    found = document(trace)
+def waits(trace: Trace, query: Query) -> str:
+    if not causes(trace).waits:
+        return _NONE
     parts = (("waits", "waited in"), ("causes", "caused by"))
-    return (
-        "\n\n".join(_table(found[key], title, query, rank) for key, title in parts)
-        if found["waits"]
-        else _NONE
-    )
+    return "\n\n".join(_table(trace, part, title, query) for part, title in parts)
 
 
-def critical_path(trace: Trace, query: Query, rank: int | None) -> str:
-    found = document(trace)["critical_path"]
-    return _table(found, "on the critical path", query, rank) if found else _NONE
+def critical_path(trace: Trace, query: Query) -> str:
+    if not causes(trace).critical_path:
+        return _NONE
+    return _table(trace, "critical_path", "on the critical path", query)
 
 
 VIEWS = {"waits": waits, "critical-path": critical_path}

@@ -10,15 +10,16 @@ import typer
 from taucmd.cli.listing import AsJson, one_style, print_json
 from taucmd.cli.parsing import with_optional_value
 from taucmd.cli.trial.sources import Source, load_one
-from taucmd.errors import UsageError, say
+from taucmd.errors import UsageError, say, warn
 from taucmd.model.settings import Values, number
 
 if TYPE_CHECKING:
     from taucmd.data.result import Result
+    from taucmd.report.views import Query
 
 View = Literal[
     "flat", "top-down", "bottom-up", "lines", "callsites", "threads", "metrics", "events", "matrix",
-    "memory", "io", "power", "waits", "critical-path", "metadata",
+    "memory", "io", "power", "waits", "critical-path", "placement", "metadata",
 ]  # fmt: skip
 Statistic = Literal["mean", "total", "min", "max", "stddev"]
 SortKey = Literal["exclusive", "inclusive", "calls", "imbalance", "name"]
@@ -43,9 +44,7 @@ def _suggest(result: "Result", destination: str) -> None:
         say(f"Wrote {destination}. Next: tau measurement edit --select-file {destination}")
 
 
-def _of_trace(
-    result: "Result", window: str | None, rank: int | None, thread: int | None
-) -> dict[str, object]:
+def _of_trace(result: "Result", window: str | None, query: "Query") -> dict[str, object]:
     from taucmd.report import timeline, wait_views
 
     if not window and not result.trace:
@@ -55,9 +54,19 @@ def _of_trace(
     seconds = (read(first, "--window"), read(last, "--window")) if window else None
     trace = result.require_trace()
     return {
-        "timeline": timeline.timeline(trace, seconds, rank, thread),
-        "trace": wait_views.document(trace, 50),
+        "timeline": timeline.timeline(trace, seconds, query.rank, query.thread),
+        "trace": wait_views.document(trace, query, 50),
     }
+
+
+def _warn_of_ignored(result: "Result", style: str, given: dict[str, bool], statistic: str) -> None:
+    from taucmd.report import options
+
+    for sentence in options.ignored(style, (option for option in given if given[option])):
+        warn(sentence)
+    is_summary = result.profile and result.profile.summarized
+    if is_summary and statistic not in ("mean", "total") and style != "--view flat":
+        warn(f"a summary profile has the {statistic} of functions only. See --view flat.")
 
 
 def _file_name(text: str) -> str:
@@ -108,15 +117,16 @@ def show(
     """Show where the time went, and what to fix first."""
     from taucmd.analysis import summary
     from taucmd.report import as_json as json_report
-    from taucmd.report import overview, resource_views, views, wait_views
+    from taucmd.report import overview, placement_view, resource_views, views, wait_views
 
-    one_style(
-        view=view is not None,
-        output=output,
-        json=as_json,
-        html=html is not None,
-        suggest_select_file=suggest_select_file is not None,
-    )
+    styles = {
+        "view": view is not None,
+        "output": output,
+        "json": as_json,
+        "html": html is not None,
+        "suggest_select_file": suggest_select_file is not None,
+    }
+    one_style(**styles)
     if sort != "exclusive" and (view not in (None, "flat") or html or output):
         raise UsageError("--sort orders the flat table only. Leave it out, or use --view flat.")
     if html and (pattern or limit is not None or statistic != "mean"):
@@ -124,11 +134,24 @@ def show(
     if window and not html:
         raise UsageError("--window narrows the timeline of a page. Add --html FILE.")
     result, overhead = load_one(source)
+    flags = (f"--{style.replace('_', '-')}" for style in styles if styles[style])
+    given = {
+        "rank": rank is not None,
+        "thread": thread is not None,
+        "statistic": statistic != "mean",
+        "metric": metric is not None,
+        "sort": sort != "exclusive",
+        "filter": bool(pattern),
+        "limit": limit is not None,
+    }
+    style = f"--view {view}" if view else next(flags, "the overview")
+    _warn_of_ignored(result, style, given, statistic)
     rows = limit if limit is not None else 0 if as_json else 20
-    query = views.Query(0, statistic, sort, pattern, rows)
-    if result.profile:
-        query = replace(query, metric=summary.find_metric(result.profile, metric))
-        result = replace(result, profile=summary.restricted(result.profile, rank, thread))
+    query = views.Query(0, statistic, sort, pattern, rows, rank, thread)
+    if whole := result.profile:
+        query = replace(query, metric=summary.find_metric(whole, metric))
+        if (narrowed := summary.restricted(whole, rank, thread)) is not whole:
+            result = replace(result, profile=narrowed, whole=whole)
 
     if output:
         sys.stdout.buffer.write(result.read_output())
@@ -141,15 +164,15 @@ def show(
 
         write_page(
             html,
-            page.trial_page(
-                result, query.metric, overhead, _of_trace(result, window, rank, thread)
-            ),
+            page.trial_page(result, query.metric, overhead, _of_trace(result, window, query)),
         )
     elif view in wait_views.VIEWS:
-        text = wait_views.VIEWS[view](result.require_trace(), query, rank)
+        text = wait_views.VIEWS[view](result.require_trace(), query)
         print(f"{overview.heading(result)}\n\n{text}")
     elif view == "metadata":
         print(overview.metadata(result, query))
+    elif view == "placement" and result.profile:
+        print(f"{overview.heading(result)}\n\n{placement_view.text(result.profile, query)}")
     elif view in resource_views.VIEWS and result.profile:
         print(f"{overview.heading(result)}\n\n{resource_views.text(view, result.profile, query)}")
     elif view and result.profile:

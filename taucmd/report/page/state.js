@@ -21,7 +21,7 @@ const ranked = (means) => means.map((_, index) => index).sort((a, b) => means[b]
 const colours = new Map();
 const coloursUsed = new Map([[PALETTE, 0], [WARM, 0]]);
 function colourOf(index) {
-  if (/^(\.TAU application|\[off CPU\])$/.test(nameOf(index))) return "#8d96a3";
+  if (/^(\.TAU application|\[off CPU\]|\[waiting for a core\])$/.test(nameOf(index))) return "#8d96a3";
   if (!colours.has(index)) {
     const palette = data.functions[index].mpi ? WARM : PALETTE;
     colours.set(index, palette[coloursUsed.get(palette) % palette.length]);

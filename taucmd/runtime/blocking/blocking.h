@@ -15,7 +15,8 @@ TAU_INLINE bool tau_watches_blocking(void) {
          thread->top->node->kind != TAU_LIBRARY;
 }
 
-/* After a call that began at `start`. `function` is the real one or NULL, and `frame` is its wrapper's
+/* After a call that began at `start`. `function` is the real one or NULL, and `frame` is its
+ * wrapper's
  * __builtin_frame_address(0). Leaves errno alone. */
 void tau_may_have_blocked(const void *function, void *frame, uint64_t start);
 

@@ -19,7 +19,9 @@ PEEKS is_free_or_own(tau_word address) {
 PEEKS is_posted(tau_word semaphore) { return *(const unsigned *)semaphore > 0; }
 
 #if __GLIBC_PREREQ(2, 25)
-PEEKS has_no_writer(tau_word lock) { return !((const pthread_rwlock_t *)lock)->__data.__cur_writer; }
+PEEKS has_no_writer(tau_word lock) {
+  return !((const pthread_rwlock_t *)lock)->__data.__cur_writer;
+}
 #else
 PEEKS has_no_writer(tau_word lock) { return !((const pthread_rwlock_t *)lock)->__data.__writer; }
 #endif

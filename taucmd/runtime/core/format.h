@@ -102,10 +102,10 @@ struct tau_thread_record {
   int64_t tid;        /* negative for a queue of a device */
   /* If later than last_ticks: when another thread saw that this one's timers had all ended. */
   _Atomic uint64_t released_ticks;
-  uint64_t trace_end_ticks; /* 0 unless its trace was stopped early */
-  struct tau_node *crash;   /* the innermost frame at a fatal signal */
-  uint64_t crash_signal;    /* 0 unless it had one, and did not survive it */
-  uint64_t stray_wait_ticks; /* waits for a core that were too short to tell their timer */
+  uint64_t trace_end_ticks;    /* 0 unless its trace was stopped early */
+  struct tau_node *crash;      /* the innermost frame at a fatal signal */
+  uint64_t crash_signal;       /* 0 unless it had one, and did not survive it */
+  uint64_t stray_wait_ticks;   /* waits for a core that were too short to tell their timer */
   struct tau_node *blocked_in; /* the call that it is in, if that can block for long */
   uint64_t padding[2];
 };

@@ -69,14 +69,18 @@ bool tau_is_launcher(const char *executable) {
   return false;
 }
 
-/* A variable that each launcher gives its ranks. Slurm's is last: the others can run on top of it. */
+/* A variable that each launcher gives its ranks. Slurm's is last: the others can run on top of it.
+ */
 static const struct {
   const char *variable, *launcher;
 } launcher_marks[] = {
-    {"OMPI_COMM_WORLD_RANK", "Open MPI"}, 
-    {"MPI_LOCALRANKID", "Hydra"},         {"PALS_RANKID", "PALS"},
-    {"ALPS_APP_PE", "ALPS"},              {"JSM_NAMESPACE_RANK", "jsrun"},
-    {"FLUX_TASK_RANK", "Flux"},           {"SLURM_STEP_ID", "Slurm"},
+    {"OMPI_COMM_WORLD_RANK", "Open MPI"},
+    {"MPI_LOCALRANKID", "Hydra"},
+    {"PALS_RANKID", "PALS"},
+    {"ALPS_APP_PE", "ALPS"},
+    {"JSM_NAMESPACE_RANK", "jsrun"},
+    {"FLUX_TASK_RANK", "Flux"},
+    {"SLURM_STEP_ID", "Slurm"},
 };
 
 static void describe_launcher(void) {

@@ -11,7 +11,8 @@ static uint64_t take_number(const char **text) {
 
 struct tau_schedstat tau_read_schedstat(int64_t tid) {
   char path[64], digits[TAU_DIGITS], line[80];
-  strcpy(stpcpy(stpcpy(path, "/proc/self/task/"), tau_decimal(digits, (uint64_t)tid)), "/schedstat");
+  strcpy(stpcpy(stpcpy(path, "/proc/self/task/"), tau_decimal(digits, (uint64_t)tid)),
+         "/schedstat");
   tau_read_file(path, line, sizeof line);
   const char *text = line;
   struct tau_schedstat totals;

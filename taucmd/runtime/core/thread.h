@@ -28,7 +28,7 @@ struct tau_thread {
   volatile uintptr_t busy;
   struct tau_frame *top, *last_frame;
   struct tau_thread_record *record;
-  uint64_t long_ticks; /* a longer gap between two events goes to the features' `long_gap` */
+  uint64_t long_ticks;  /* a longer gap between two events goes to the features' `long_gap` */
   uint64_t brief_waits; /* ticks; see tau_note_wait */
   struct tau_trace trace;
   struct tau_table timers;

@@ -107,7 +107,8 @@ TAU_INLINE uint64_t tau_advance(struct tau_thread *thread) {
 }
 
 /* A timer of a wait has run this long. No feature hears of a short one, though the thread may well
- * have left the CPU in it. Their sum keeps that time from being charged to the work that follows. */
+ * have left the CPU in it. Their sum keeps that time from being charged to the work that follows.
+ */
 TAU_INLINE void tau_note_wait(struct tau_thread *thread, uint64_t ticks) {
   if (ticks <= thread->long_ticks) thread->brief_waits += ticks;
 }

@@ -56,7 +56,7 @@ __attribute__((noinline, section("tau_run_body"))) static void run_body(void *bo
   running = launch;
   launch->body(launch->data);
   running = outer;
-  if (launch->team.size > 1) tau_barrier_begin(NULL, 0, &launch->team);
+  if (launch->team.size > 1) tau_barrier_begin(NULL, 0, NULL);
 }
 extern TAU_HIDDEN const char __start_tau_run_body[], __stop_tau_run_body[];
 
@@ -99,7 +99,8 @@ static bool has_company(void) { return running && running->team.size > 1; }
   tau_word wrap_##name(void) {                                                                     \
     tau_word (*real)(void) = gomp_for(__builtin_return_address(0))->name;                          \
     void *frame = __builtin_frame_address(0);                                                      \
-    bool timed = has_company() && tau_barrier_begin(frame, (uintptr_t)frame + sizeof(void *), &owner);              \
+    bool timed =                                                                                   \
+        has_company() && tau_barrier_begin(frame, (uintptr_t)frame + sizeof(void *), &owner);      \
     tau_word result = real();                                                                      \
     if (timed) tau_barrier_end(&owner);                                                            \
     return result;                                                                                 \

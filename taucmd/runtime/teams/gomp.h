@@ -34,7 +34,8 @@
 #define TAU_GOMP_QUERIES(X) X(omp_get_thread_num) X(omp_get_max_threads)
 
 #define TAU_GOMP_OLDER(X)                                                                          \
-  TAU_GOMP_REGIONS(X) TAU_GOMP_BARRIERS(X) TAU_GOMP_TASK_WAITS(X) TAU_GOMP_LOCKS(X) TAU_GOMP_QUERIES(X)
+  TAU_GOMP_REGIONS(X)                                                                              \
+  TAU_GOMP_BARRIERS(X) TAU_GOMP_TASK_WAITS(X) TAU_GOMP_LOCKS(X) TAU_GOMP_QUERIES(X)
 #define TAU_GOMP_ALL(X) TAU_GOMP_OLDER(X) TAU_GOMP_NEWER_REGIONS(X)
 
 #define TAU_GOMP_FIELD(name) void *name;

@@ -62,7 +62,8 @@ static void finalize(ompt_data_t *tool_data) { (void)tool_data; }
 
 TAU_EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
 
-/* A runtime takes one tool, and the user's own comes first. With ThreadSanitizer, that is Archer. */
+/* A runtime takes one tool, and the user's own comes first. With ThreadSanitizer, that is Archer.
+ */
 static bool finds_other_tool(unsigned version, const char *runtime,
                              ompt_start_tool_result_t **tool) {
   const char *listed = getenv("OMP_TOOL_LIBRARIES");

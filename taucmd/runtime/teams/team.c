@@ -61,7 +61,8 @@ void tau_team_close(struct tau_team *team) {
   const struct tau_frame *region = find_anchor(thread, team);
   while (region && thread->top >= region) tau_pop(thread, now);
   for (unsigned i = 1; i < team->size; i++) {
-    struct tau_thread_record *worker = atomic_load_explicit(&team->workers[i], memory_order_acquire);
+    struct tau_thread_record *worker =
+        atomic_load_explicit(&team->workers[i], memory_order_acquire);
     if (worker) atomic_store_explicit(&worker->released_ticks, now, memory_order_relaxed);
   }
   tau_release(thread);

@@ -28,8 +28,8 @@ void tau_team_close(struct tau_team *team);
 /* In a worker, before its part of the region. */
 void tau_team_join(struct tau_team *team, unsigned number);
 
-/* The barrier at a region's end has no `frame`, and needs no end. `owner` tells apart the two
- * runtimes' reports of one barrier. Returns false if it needs no end. */
+/* The barrier at a region's end may go without a `frame`, an `owner` and an end. `owner` tells apart
+ * two reports of one barrier. Returns whether it has opened a timer. */
 bool tau_barrier_begin(void *frame, uintptr_t limit, const void *owner);
 void tau_barrier_end(const void *owner);
 

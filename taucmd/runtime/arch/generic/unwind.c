@@ -32,7 +32,8 @@ const size_t tau_unwinder_size = sizeof(struct tau_unwinder);
 #error "taucmd does not know this processor's signal context"
 #endif
 
-/* Where the last frame keeps its return address. libgcc does not say, so the usual place is tried. */
+/* Where the last frame keeps its return address. libgcc does not say, so the usual place is tried.
+ */
 __attribute__((no_sanitize("address"))) static uintptr_t
 return_slot(const struct tau_unwinder *walk, uintptr_t callers_sp, uintptr_t return_address) {
   uintptr_t slot = RETURN_SLOT(callers_sp, walk->frame_pointer);

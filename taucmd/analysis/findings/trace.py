@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from taucmd.analysis.causes import Share, causes
-from taucmd.analysis.evidence import COSTLY, NOISE_SECONDS, Evidence, Finding
+from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence
 from taucmd.analysis.wording import counted, seconds
 from taucmd.data.trace.stored import Trace
 
@@ -28,7 +28,7 @@ def _top(trace: Trace, shares: list[Share]) -> tuple[int, int, float]:
     return rank, function, value
 
 
-def rules(run: Evidence, trace: Trace) -> Iterator[Finding]:
+def rules(run: Evidence, trace: Trace) -> Iterator[Claim]:
     found, profile = causes(trace), trace.profile
     length = sum(share.seconds for share in found.critical_path)
     for kind, (key, title, verb) in _TITLES.items():
@@ -46,11 +46,14 @@ def rules(run: Evidence, trace: Trace) -> Iterator[Finding]:
             f"{min(part / total, 1):.0%} of such waiting is caused by "
             f"{run.name(function)} on rank {rank}."
         )
-        yield run.finding(key, text, total / profile.rank_count, function)
+        mean = total / profile.rank_count
+        evidence = {"seconds": mean, "rank": rank, "share": min(part / total, 1)}
+        yield Claim(key, text, {**evidence}, saving=mean, function=function)
     if found.waits and length >= NOISE_SECONDS:
         rank, function, part = _top(trace, found.critical_path)
         text = (
             f"Critical path: {part / length:.0%} of its {seconds(length)} is in "
             f"{run.name(function)} on rank {rank}. Only time off this path shortens the run."
         )
-        yield run.finding("critical_path", text, part / 10, function)
+        evidence = {"seconds": part, "rank": rank, "share": part / length}
+        yield Claim("critical_path", text, {**evidence}, saving=part / 10, function=function)

@@ -1,0 +1,141 @@
+"""The finding that ranks or threads wait for a core, with its cause and how to bind them."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+from statistics import fmean
+
+from taucmd.analysis import placement
+from taucmd.analysis.findings.evidence import SAVING, Claim, Evidence, Figures
+from taucmd.analysis.placement import Placement
+from taucmd.analysis.wording import counted, ranks, seconds
+from taucmd.data import cpu_lists
+from taucmd.data.profile import LAUNCHER
+
+_BUSY = 0.10  # of the run: a thread that is ready for less needs no core of its own
+_WAITING, _LEAST_SECONDS = 0.10, 0.05  # of the run
+_BINDS_THREADS = "OMP_PLACES=cores OMP_PROC_BIND=spread"
+_THREAD_VARIABLES = ("OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
+_BINDERS = ("taskset", "numactl", "hwloc-bind")
+
+# By the names in runtime/core/identity.c: how to give each rank one core, and how several.
+_BINDINGS = {
+    "Open MPI": ("mpirun --bind-to core", "mpirun --map-by slot:PE={n} --bind-to core"),
+    "Hydra": ("mpiexec -bind-to core", "mpiexec -bind-to core:{n}"),
+    "Slurm": ("srun --cpu-bind=cores", "srun --cpus-per-task={n} --cpu-bind=cores"),
+    "PALS": ("mpiexec --cpu-bind core", "mpiexec --cpu-bind depth --depth {n}"),
+    "ALPS": ("aprun -cc cpu", "aprun -cc depth -d {n}"),
+    "jsrun": ("jsrun --bind packed:1", "jsrun --cpu_per_rs {n} --bind packed:{n}"),
+    "Flux": ("flux run -o cpu-affinity=per-task", "flux run -c {n} -o cpu-affinity=per-task"),
+}
+
+
+def _mean_wait(threads: list[Placement]) -> float:
+    return fmean(thread.waiting or 0 for thread in threads)
+
+
+def _cpus(cpus: int) -> str:
+    return f"{'CPU' if cpus.bit_count() == 1 else 'CPUs'} {cpu_lists.text_of(cpus)}"
+
+
+def _who(run: Evidence, threads: list[Placement]) -> str:
+    numbers = sorted({thread.rank for thread in threads})
+    if len(numbers) == len(threads):
+        return ranks(numbers) if run.profile.rank_count > 1 else "the program"
+    owners = f" of {ranks(numbers)}" if run.profile.rank_count > 1 else ""
+    return counted(len(threads), "thread") + owners
+
+
+def _crowd(threads: list[Placement]) -> tuple[list[Placement], int]:
+    """Of a host's threads, those that are allowed fewer CPUs than they are, and wait the most; and
+    those CPUs."""
+    crowds = []
+    for cpus in sorted({thread.allowed for thread in threads}):
+        inside = [thread for thread in threads if thread.allowed | cpus == cpus]
+        if len(inside) > cpus.bit_count():
+            crowds.append((inside, cpus))
+    return max(crowds, key=lambda crowd: _mean_wait(crowd[0]), default=([], 0))
+
+
+def _binding(run: Evidence, on_host: list[Placement]) -> str:
+    """What gives each thread a core."""
+    threads = max(Counter((each.rank, each.context) for each in on_host).values())
+    options = _BINDINGS.get(run.profile.metadata.of_thread(0).get(LAUNCHER, ""))
+    parts = []
+    are_bound = any(variable in run.record.environment for variable in _THREAD_VARIABLES)
+    if run.teams and threads > 1 and (are_bound or not options):
+        parts.append(_BINDS_THREADS)
+    if options:
+        parts.append(options[1].format(n=threads) if threads > 1 else options[0])
+    return " ".join(parts)
+
+
+def _cure(run: Evidence, on_host: list[Placement]) -> tuple[str, str | None]:
+    """A sentence, and what to try."""
+    binding, available = _binding(run, on_host), on_host[0].host_cpus
+    if available and len(on_host) > available:
+        bind = f", and bind them: {binding}" if binding else "."
+        return (
+            f"The host has only {counted(available, 'CPU')}, so run fewer on each{bind}",
+            f"at most {available} ranks and threads in all on each host",
+        )
+    words = (os.path.basename(word) for word in run.record.command)
+    binder = next((word for word in words if word in _BINDERS), None)
+    if binding:
+        return f"{f'Leave out {binder}, and bind' if binder else 'Bind'} them: {binding}", binding
+    return f"Give {binder or 'it'} more CPUs.", None
+
+
+def _claim(run: Evidence, on_host: list[Placement], hosts: int) -> Claim | None:
+    least = max(_WAITING * run.elapsed, _LEAST_SECONDS)
+    threads, cpus = _crowd(on_host)
+    host = on_host[0].host
+    if threads and _mean_wait(threads) >= least:
+        state = f"{_who(run, threads)} share {_cpus(cpus)} on {host}, and each waits"
+        cure, try_ = _cure(run, on_host)
+    elif threads := [thread for thread in on_host if (thread.waiting or 0) >= least]:
+        cpus = reduce(or_, (thread.used or thread.allowed for thread in threads))
+        state = f"{_who(run, threads)} ran on {_cpus(cpus)} of {host}, and "
+        state += "waited" if len(threads) == 1 else "each waited"
+        cure = "The binding leaves room, so look for other programs on the host, or a CPU quota."
+        try_ = "a node of its own"
+        if len(threads) > cpus.bit_count() and (binding := _binding(run, on_host)):
+            cure, try_ = f"{cure} If there are none, bind them: {binding}", binding
+    else:
+        return None
+    wait = _mean_wait(threads)
+    # While one waits, those that need its results spin in vain: at most as long again.
+    saving = wait
+    if run.efficiency:
+        saving = min(2 * wait, run.efficiency.runtime - run.efficiency.overall.most_useful)
+    evidence: Figures = {
+        "host": host,
+        "cpus": cpu_lists.members(cpus),
+        "ranks": sorted({thread.rank for thread in threads}),
+        "threads": len(threads),
+        "seconds": wait,
+        "share": wait / run.elapsed,
+    }
+    others = f" That is the worst of {hosts:,} hosts." if hosts > 1 else ""
+    return Claim(
+        "shared_cores",
+        f"Shared cores: {state} {seconds(wait)} for a core, {wait / run.elapsed:.0%} of the run."
+        + others,
+        evidence,
+        f"{'A core for each' if threads[1:] else 'A free core'} could save up to {SAVING}. {cure}",
+        saving,
+        try_=try_,
+    )
+
+
+def rules(run: Evidence) -> Iterator[Claim]:
+    by_host = defaultdict(list)
+    for thread in placement.summarize(run.profile):
+        if thread.ready >= _BUSY * run.elapsed:
+            by_host[thread.host].append(thread)
+    if by_host:
+        worst = max(by_host.values(), key=lambda threads: max(t.waiting or 0 for t in threads))
+        if claim := _claim(run, worst, len(by_host)):
+            yield claim

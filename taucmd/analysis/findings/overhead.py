@@ -1,0 +1,84 @@
+"""The finding that measuring itself costs too much, with its cure."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence
+from taucmd.analysis.wording import counted, seconds
+from taucmd.data.profile import CALL_COST
+from taucmd.data.record import TrialRecord
+
+
+@dataclass(frozen=True)
+class Overhead:
+    """A trial beside the baseline trials of the same command."""
+
+    baseline: float  # their median seconds
+    baseline_trials: int
+    elapsed: float
+
+    @property
+    def fraction(self) -> float:
+        return self.elapsed / self.baseline - 1
+
+
+def _cure_for_hooks(record: TrialRecord) -> str:
+    if record.setting("metrics", [])[1:]:
+        return (
+            "tau measurement edit --metrics TIME, or let samples read the counters: "
+            "--compiler-inst never"
+        )
+    if not record.setting("throttle", True):
+        return "tau measurement edit --throttle"
+    calls = record.setting("throttle_num_calls", 100000)
+    lower = f"--throttle-num-calls {min(calls // 10, 10000)} --throttle-per-call 10"
+    return f"tau measurement edit {lower if calls > 1000 else '--compiler-inst never'}"
+
+
+def _of_hooks(run: Evidence) -> Claim | None:
+    calls = run.functions.calls.mean
+    try:
+        each = float(run.profile.metadata.of_thread(0).get(CALL_COST, "0"))
+    except ValueError:
+        return None
+    cost = each * calls[run.is_code].sum() * run.to_elapsed
+    if run.record.setting("compensate") or not run.is_costly(cost):
+        return None
+    busiest, cure = run.largest(calls, run.is_code), _cure_for_hooks(run.record)
+    return Claim(
+        "overhead",
+        f"Measurement overhead is high: timing calls costs about {seconds(cost)}, most for "
+        f"{run.name(busiest)} ({counted(round(calls[busiest]), 'call')}).",
+        {"seconds": cost, "calls": calls[run.is_code].sum(), "seconds_per_call": each},
+        f"Cure: {cure}",
+        cost,
+        busiest,
+        cure,
+    )
+
+
+def _against_baseline(run: Evidence, measured: Overhead) -> Claim | None:
+    """Only where a setting can explain it: else it may as well be the machine's noise."""
+    added = measured.elapsed - measured.baseline
+    if measured.fraction <= 2 * COSTLY or added <= 10 * NOISE_SECONDS:
+        return None
+    if run.record.samples_faster_than_default():
+        cure = "tau measurement edit --sampling-period 5000"
+    elif run.functions.calls.mean[run.is_mpi].sum() > 1e6 * added:
+        cure = "tau measurement edit --mpi F"
+    else:
+        return None
+    return Claim(
+        "overhead",
+        f"Measurement overhead is high: the run took {measured.fraction:.0%} longer than its "
+        f"baseline, {seconds(added)}.",
+        {"seconds": added, "baseline": measured.baseline, "share": measured.fraction},
+        f"Cure: {cure}",
+        added,
+        try_=cure,
+    )
+
+
+def rules(run: Evidence, measured: Overhead | None) -> Iterator[Claim]:
+    if claim := _of_hooks(run) or (measured and _against_baseline(run, measured)):
+        yield claim

@@ -1,0 +1,133 @@
+"""Findings about MPI's ranks: uneven work, waiting, and floods of small messages."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from taucmd.analysis import events, mpi, sampling_error, summary
+from taucmd.analysis.efficiency import Efficiency
+from taucmd.analysis.findings.evidence import (
+    COSTLY,
+    NOISE_SECONDS,
+    SAVING,
+    Claim,
+    Evidence,
+    Figures,
+)
+from taucmd.analysis.wording import ranks, seconds, size
+from taucmd.data.profile import OFF_CPU, ROOT
+from taucmd.data.rows import Floats, sum_by
+
+_WAITING, _BALANCED = 0.10, 0.9
+_FLOOD_MESSAGES, _FLOOD_RATE, _FLOOD_BYTES = 5000, 1000, 1024  # per rank; per second; mean
+_POINT_TO_POINT = ("send", "recv", "wait", "test", "probe", "start")
+
+
+def _uneven_function(run: Evidence, busiest: int) -> tuple[int, Floats] | None:
+    """What the busiest rank has the most more of than the mean one, and its time on each rank. None
+    if that is within the sampling error. Of a team, the thread that calls MPI is compared."""
+    profile = summary.restricted(run.profile, None, 0) if run.teams else run.profile
+    values = summary.functions(profile, run.metric).exclusive
+    rows = summary.by_rank(profile, profile.flat)
+    rows = rows.where(np.flatnonzero(rows.thread == busiest))
+    excess = sum_by(rows.item, rows.exclusive[:, run.metric], len(run.is_mpi)) - values.mean
+    function = run.largest(
+        excess, run.is_code | [f.name in (ROOT, OFF_CPU) for f in profile.functions]
+    )
+    variance = sampling_error.Samples(profile, run.metric).by_function()[function]
+    if excess[function] <= sampling_error.margin(variance, profile.rank_count, "max"):
+        return None
+    return function, values.across_ranks(function)
+
+
+def _imbalance(run: Evidence, efficiency: Efficiency) -> Iterator[Claim]:
+    useful, balance, numbers = (
+        efficiency.useful,
+        efficiency.of_ranks.load_balance,
+        run.profile.ranks,
+    )
+    saving = useful.max() - useful.mean()
+    if balance >= _BALANCED or saving < max(NOISE_SECONDS, COSTLY * efficiency.runtime):
+        return
+    function, times = _uneven_function(run, int(useful.argmax())) or (None, useful)
+    name, try_ = "the work outside MPI", None
+    if function is not None and run.name(function) != ROOT:
+        name = run.name(function)
+    elif not run.record.setting("sample", False):
+        try_ = "tau measurement edit --sample"
+    slow = numbers[times >= times.max() - (times.max() - times.mean()) / 10].tolist()
+    evidence: Figures = {
+        "load_balance": balance,
+        "ranks": slow,
+        "most": times.max(),
+        "least": times.min(),
+        "error": 0.0 if function is None else run.error(function, "max"),
+    }
+    yield Claim(
+        "load_imbalance",
+        f"Load imbalance: {name} takes {seconds(times.max())} on {ranks(slow)} but "
+        f"{seconds(times.min())} on rank {numbers[times.argmin()]}; load balance is {balance:.2f}.",
+        evidence,
+        f"Spreading it evenly could save {SAVING}.",
+        saving,
+        function,
+        try_,
+    )
+
+
+def _least_in_mpi(efficiency: Efficiency, in_mpi: Floats) -> float:
+    """What MPI costs the rank that the others wait for. Even work would not save that."""
+    return float(in_mpi[efficiency.useful.argmax()])
+
+
+def _waiting(run: Evidence, efficiency: Efficiency, in_mpi: Floats) -> Iterator[Claim]:
+    share = efficiency.mpi_share or 0
+    call = run.largest(run.exclusive.mean, run.is_mpi & ~run.outside)
+    if share - run.error(call) / efficiency.runtime < _WAITING or in_mpi.max() < NOISE_SECONDS:
+        return
+    saving, try_ = _least_in_mpi(efficiency, in_mpi), None
+    if saving < in_mpi.mean() / 2:
+        remedy = f"That is mostly waiting for slower ranks; faster MPI saves only {SAVING}."
+    else:
+        remedy = (
+            "Even the busiest rank waits: for data on its way, or for ranks that are slow by "
+            f"turns. Curing that could save up to {SAVING}."
+        )
+        try_ = "tau select trace" if run.record.setting("trace") == "none" else None
+    rank = int(run.profile.ranks[run.exclusive.across_ranks(call).argmax()])
+    yield Claim(
+        "mpi_wait",
+        f"Waiting in MPI: {share:.0%} of the time from MPI_Init to MPI_Finalize, most in "
+        f"{run.name(call)} (up to {seconds(run.exclusive.max[call])}, on rank {rank}).",
+        {"share": share, "seconds": in_mpi.mean(), "error": run.error(call), "rank": rank},
+        remedy,
+        saving,
+        call,
+        try_,
+    )
+
+
+def _small_messages(run: Evidence, efficiency: Efficiency, in_mpi: Floats) -> Iterator[Claim]:
+    sent = next((e for e in events.summarize(run.profile) if e.name == mpi.SENT), None)
+    if not sent or sent.mean >= _FLOOD_BYTES:
+        return
+    each = sent.count / run.profile.rank_count
+    names = (function.name.lower() for function in run.profile.functions)
+    calls = run.is_mpi & [any(word in name for word in _POINT_TO_POINT) for name in names]
+    saving = min(run.exclusive.mean[calls].sum(), _least_in_mpi(efficiency, in_mpi))
+    is_flood = each >= max(_FLOOD_MESSAGES, _FLOOD_RATE * efficiency.runtime)
+    if is_flood and saving >= COSTLY * efficiency.runtime:
+        yield Claim(
+            "small_messages",
+            f"Many small messages: each rank sends {each:,.0f}, of {size(sent.mean)} on average.",
+            {"messages": each, "mean_bytes": sent.mean, "seconds": run.exclusive.mean[calls].sum()},
+            f"Fewer, larger ones could save up to {SAVING}.",
+            saving,
+        )
+
+
+def rules(run: Evidence) -> Iterator[Claim]:
+    if (efficiency := run.efficiency) and (in_mpi := efficiency.in_mpi) is not None:
+        yield from _imbalance(run, efficiency)
+        yield from _waiting(run, efficiency, in_mpi)
+        yield from _small_messages(run, efficiency, in_mpi)

@@ -1,0 +1,90 @@
+"""Puts causes before their symptoms, and counts no saving twice."""
+
+from taucmd.analysis.findings.evidence import NOISE_SECONDS, SAVING, Claim, Evidence, Finding
+from taucmd.analysis.wording import seconds
+
+_FIRST = ("crash", "memory_leak", "shared_cores")
+_OF_TRACE = ("late_sender", "late_receiver", "collective_wait")
+
+# For a kind of finding, the kinds whose savings can hold the same seconds. Each comes after those.
+_CAUSES = {
+    "load_imbalance": ("shared_cores",),
+    "thread_imbalance": ("shared_cores",),
+    "lock_wait": ("shared_cores",),
+    "shmem_wait": ("shared_cores",),
+    "off_cpu": ("io",),
+    "serial_time": ("shared_cores",),
+    **dict.fromkeys(_OF_TRACE, ("shared_cores", "load_imbalance")),
+    "small_messages": ("shared_cores", *_OF_TRACE),
+    "mpi_wait": ("shared_cores", "io", "small_messages", *_OF_TRACE),
+}
+# These name a part of one function's time, as a hot spot does. The first to name a function counts.
+_OF_A_FUNCTION = ("overhead", "page_faults", "hot_spot", "critical_path")
+
+_TITLES = {
+    "shared_cores": "the shared cores",
+    "load_imbalance": "the load imbalance",
+    "small_messages": "the small messages",
+    "io": "the I/O",
+    "hot_spot": "the hot spot",
+    "overhead": "the overhead",
+    "page_faults": "the page faults",
+    "late_sender": "the late senders",
+    "late_receiver": "the late receivers",
+    "collective_wait": "the waits at collectives",
+}
+_LEAST_REMAINDER = 0.25  # of its own saving; with less left, a finding is only a symptom
+
+
+def _explains(cause: Claim, symptom: Claim) -> bool:
+    if cause.kind in _OF_A_FUNCTION and symptom.kind in _OF_A_FUNCTION:
+        is_earlier = _OF_A_FUNCTION.index(cause.kind) < _OF_A_FUNCTION.index(symptom.kind)
+        return is_earlier and cause.function is not None and cause.function == symptom.function
+    return cause.kind in _CAUSES.get(symptom.kind, ())
+
+
+def _depth(claim: Claim) -> int:
+    """Larger than that of any claim that can explain it."""
+    order = [*_CAUSES, *_OF_A_FUNCTION]
+    return order.index(claim.kind) if claim.kind in order else -1
+
+
+def _finding(run: Evidence, claim: Claim, saving: float, cause: Claim | None) -> Finding:
+    name = None if claim.function is None else run.profile.functions[claim.function].name
+    evidence = {
+        key: float(value) if isinstance(value, float) else value
+        for key, value in claim.evidence.items()
+    }
+    if cause and not saving:
+        text = f"{claim.observation} This is counted with {_TITLES[cause.kind]} above."
+        return Finding(claim.kind, text, 0.0, name, evidence | {"cause": cause.kind})
+    amount = seconds(saving) + (f" more than {_TITLES[cause.kind]}" if cause else "")
+    text = f"{claim.observation} {claim.remedy.replace(SAVING, amount)}".rstrip()
+    return Finding(claim.kind, text, float(saving), name, evidence, claim.try_)
+
+
+def settled(run: Evidence, claims: list[Claim]) -> list[Finding]:
+    """Faults and shared cores come first, then the findings that could save the most."""
+    claims = sorted(claims, key=_depth)
+    found: list[Finding] = []
+    causes: list[list[int]] = []
+    left = run.elapsed
+    for claim in claims:
+        earlier = [i for i, f in enumerate(found) if f.saving and _explains(claims[i], claim)]
+        saving = min(claim.saving - sum(found[i].saving for i in earlier), left)
+        if earlier and saving < max(_LEAST_REMAINDER * claim.saving, NOISE_SECONDS):
+            saving = 0
+        main_cause = claims[max(earlier, key=lambda i: found[i].saving)] if earlier else None
+        found.append(_finding(run, claim, saving, main_cause))
+        causes.append(earlier)
+        left -= saving
+    weights = [finding.saving for finding in found]
+    for index in reversed(range(len(found))):
+        for cause in causes[index]:
+            weights[cause] = max(weights[cause], weights[index])
+
+    def rank(index: int) -> tuple[int, float, int]:
+        kind = found[index].kind
+        return _FIRST.index(kind) if kind in _FIRST else len(_FIRST), -weights[index], index
+
+    return [found[index] for index in sorted(range(len(found)), key=rank)]
