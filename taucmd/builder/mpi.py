@@ -25,7 +25,7 @@ LIBRARY = "libtaucmd-mpi.so"
 
 # For the generated files: they have hundreds of functions, and little in them to optimise.
 _QUICKLY = ("-O1", "-foptimize-sibling-calls", "-g0")
-_TYPED = ("messages.c", "ranks.c", "requests.c", "files.c", "variables.c")
+_TYPED = ("world.c", "messages.c", "sizes.c", "ranks.c", "requests.c", "files.c", "variables.c")
 _PROGRAM = "#include <mpi.h>\nint main(int c, char **v) { return MPI_Init(&c, &v); }\n"
 _COUNT_VARIABLES = """#include <mpi.h>
 #include <stdio.h>

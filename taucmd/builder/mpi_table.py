@@ -15,7 +15,8 @@ class Rule:
     on_success: str = ""
     before: str = ""
     after: str = ""
-    size: str = "0"  # of a collective, in bytes
+    event: str = ""  # of a collective: what its size is counted as
+    size: str = "0"  # in bytes
     root: str = "-1"
 
     def __bool__(self) -> bool:
@@ -46,11 +47,21 @@ def _completion(
     )
 
 
-def _moved(what: str, size: str, root: str | None = None) -> Rule:
-    count = f'tau_mpi_moved(t, "Message size for {what}", {size});'
-    return Rule(
-        f"if ({root} != MPI_PROC_NULL) {count}" if root else count, size=size, root=root or "-1"
-    )
+def _unless_null(rank: str, statement: str) -> str:
+    return statement if rank == "-1" else f"if ({rank} != MPI_PROC_NULL) {statement}"
+
+
+def _moved(what: str, size: str, root: str = "-1") -> Rule:
+    """For a one-sided call, `root` is its target."""
+    event = f'"Message size for {what}"'
+    count = _unless_null(root, f"tau_mpi_moved(t, {event}, {size});")
+    return Rule(count, event=event, size=size, root=root)
+
+
+def _persistent(collective: Rule, request: str) -> Rule:
+    """Its size is worked out now, while the arguments are at hand, and counted at each start."""
+    prepare = f"tau_mpi_prepared_collective(*{request}, {collective.event}, {collective.size});"
+    return Rule(_unless_null(collective.root, prepare))
 
 
 def _bytes(count: str, datatype: str) -> str:
@@ -58,7 +69,11 @@ def _bytes(count: str, datatype: str) -> str:
 
 
 def _share(which: str, comm: str, counts: str, datatype: str) -> str:
-    return f"tau_mpi_{which}_bytes({comm}, {counts}, sizeof *{counts}, {datatype})"
+    return f"tau_mpi_{which}_bytes({comm}, TAU_BLOCKS({counts}, {datatype}))"
+
+
+def _typed_share(which: str, comm: str, counts: str, datatypes: str) -> str:
+    return f"tau_mpi_{which}_bytes({comm}, TAU_TYPED_BLOCKS({counts}, {datatypes}))"
 
 
 def _rooted(buffer: str, root: str, in_place: str, otherwise: str) -> str:
@@ -69,7 +84,6 @@ def _rooted(buffer: str, root: str, in_place: str, otherwise: str) -> str:
 _TAKE_MESSAGE = "struct tau_ranks *ranks = a3 ? tau_mpi_take_message(*a3) : NULL;"
 _SOME = "*a2 == MPI_UNDEFINED ? 0 : *a2"
 
-# Each also has a nonblocking form, named with an I.
 _COLLECTIVES = {
     "Bcast": _moved("broadcast", _bytes("a1", "a2"), "a3"),
     "Reduce": _moved("reduce", _bytes("a2", "a3"), "a5"),
@@ -85,6 +99,7 @@ _COLLECTIVES = {
     ),
     "Alltoall": _moved("all-to-all", _bytes("a4", "a5")),
     "Alltoallv": _moved("all-to-all", _share("total", "a8", "a5", "a7")),
+    "Alltoallw": _moved("all-to-all", _typed_share("total", "a8", "a5", "a7")),
     "Gather": _moved("gather", _rooted("a0", "a6", _bytes("a4", "a5"), _bytes("a1", "a2")), "a6"),
     "Gatherv": _moved(
         "gather", _rooted("a0", "a7", _share("own", "a8", "a4", "a6"), _bytes("a1", "a2")), "a7"
@@ -95,12 +110,25 @@ _COLLECTIVES = {
     ),
 }
 
+_NEIGHBOR_COLLECTIVES = {
+    "Neighbor_allgather": _moved("neighbor all-gather", _bytes("a1", "a2")),
+    "Neighbor_allgatherv": _moved("neighbor all-gather", _bytes("a1", "a2")),
+    "Neighbor_alltoall": _moved("neighbor all-to-all", _bytes("a4", "a5")),
+    "Neighbor_alltoallv": _moved("neighbor all-to-all", _share("neighbor", "a8", "a5", "a7")),
+    "Neighbor_alltoallw": _moved("neighbor all-to-all", _typed_share("neighbor", "a8", "a5", "a7")),
+}
+
+# Each also has a nonblocking form, named with an I, and a persistent one that ends in _init.
+_ALL_COLLECTIVES = _COLLECTIVES | _NEIGHBOR_COLLECTIVES
+
 _SENDS = ("Send", "Bsend", "Ssend", "Rsend")
 
 _RULES = {
     "Init": Rule("tau_mpi_started();", "tau_mpi_starting();"),
     "Init_thread": Rule("tau_mpi_started();", "tau_mpi_starting();"),
     "Finalize": Rule(before="tau_mpi_finalizing(t);"),
+    "Session_init": Rule("tau_mpi_session_started(*a2);", "tau_mpi_starting();"),
+    "Session_finalize": Rule(before="if (a0) tau_mpi_session_finalizing(t, *a0);"),
     "File_open": Rule("tau_mpi_opened(*a4, a1);"),
     "Abort": Rule(before="tau_mpi_aborting(a1);"),
     **{send: Rule(_send("a5")) for send in _SENDS},
@@ -110,18 +138,19 @@ _RULES = {
         for send in _SENDS
     },
     "Psend_init": Rule(f"tau_mpi_prepared_send(*a8, a6, a4, a5, {_bytes('a1 * a2', 'a3')});"),
+    "Precv_init": Rule(f"tau_mpi_prepared_partitions(*a8, a6, a4, a5, {_bytes('a1 * a2', 'a3')});"),
     "Recv": _receive("a5", "a6"),
     "Irecv": Rule("if (a3 != MPI_PROC_NULL) tau_mpi_posted(t, *a6, a5, false);"),
     "Recv_init": Rule("if (a3 != MPI_PROC_NULL) tau_mpi_posted(t, *a6, a5, true);"),
     "Sendrecv": _receive("a10", "a11", also=_send("a10")),
     "Sendrecv_replace": _receive("a7", "a8", also=_send("a7")),
     # MPICH leaves the status of these two unset, so only their sends are counted.
-    "Isendrecv": Rule(_send("a10")),
-    "Isendrecv_replace": Rule(_send("a7")),
+    "Isendrecv": Rule(_send("a10", "a11") + " tau_mpi_receive_is_unknown(a8);"),
+    "Isendrecv_replace": Rule(_send("a7", "a8") + " tau_mpi_receive_is_unknown(a5);"),
     "Mprobe": Rule("tau_mpi_probed(*a3, a2);"),
     "Improbe": Rule("if (*a3) tau_mpi_probed(*a4, a2);"),
     "Mrecv": Rule("tau_mpi_received_message(t, ranks, a4);", _TAKE_MESSAGE + _own_status("a4")),
-    "Imrecv": Rule("tau_mpi_posted_message(*a4, ranks);", _TAKE_MESSAGE),
+    "Imrecv": Rule("tau_mpi_posted_message(t, *a4, ranks);", _TAKE_MESSAGE),
     "Start": Rule("tau_mpi_start(t, 1, a0);"),
     "Startall": Rule("tau_mpi_start(t, a0, a1);"),
     "Request_free": Rule(before="if (a0) tau_mpi_forget(*a0);"),
@@ -133,20 +162,24 @@ _RULES = {
     "Testall": _completion("a0", "a1", "a3", "*a2 ? a0 : 0", many=True),
     "Waitsome": _completion("a0", "a1", "a4", _SOME, "a3", many=True),
     "Testsome": _completion("a0", "a1", "a4", _SOME, "a3", many=True),
-    **_COLLECTIVES,
-    **{"I" + name.lower(): rule for name, rule in _COLLECTIVES.items()},
+    **_ALL_COLLECTIVES,
+    **{"I" + name.lower(): rule for name, rule in _ALL_COLLECTIVES.items()},
     **{
         name: _moved(verb, _bytes("a1", "a2"), "a3")
         for verb in ("put", "get", "accumulate")
         for name in (verb.capitalize(), "R" + verb)
     },
+    "Get_accumulate": _moved("get-accumulate", _bytes("a8", "a9"), "a6"),
+    "Rget_accumulate": _moved("get-accumulate", _bytes("a8", "a9"), "a6"),
+    "Fetch_and_op": _moved("fetch-and-op", _bytes("1", "a2"), "a3"),
+    "Compare_and_swap": _moved("compare-and-swap", _bytes("1", "a3"), "a4"),
 }
 
 
 _NEVER_WAITS = re.compile(
     r"MPI_(Test(any|all|some)?|Im?probe|Request_get_status|Win_test|Parrived|Wtime|Comm_rank|Comm_size)"
 )
-_TRACED_COLLECTIVES = {*_COLLECTIVES, "Barrier", "Alltoallw"}
+_TRACED_COLLECTIVES = {*_COLLECTIVES, "Barrier"}
 # These take a communicator's address without making one that can be used at once.
 _MAKES_NONE = re.compile(r"Comm_(free|disconnect|idup|get_parent|spawn|accept|connect|join)")
 
@@ -183,6 +216,8 @@ def begin(function: Function) -> str:
 def rule(function: Function) -> Rule:
     """MPI 4's large-count functions, which end in _c, take their arguments in the same order."""
     name = function.name.removeprefix("MPI_").removesuffix("_c")
+    if name.endswith("_init") and (collective := _ALL_COLLECTIVES.get(name.removesuffix("_init"))):
+        return _persistent(collective, request=function.arguments[-1])
     counting = _RULES.get(name) or _file_access(name)
     if traced := _for_the_trace(function, name, counting):
         return replace(

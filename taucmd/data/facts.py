@@ -16,7 +16,30 @@ _SENTENCES = {
     "other mpi": "MPI calls were not timed: the program uses {value}, which is not the target's "
     "MPI. Run `tau target edit --mpi-cc COMPILER` with the mpicc that built the program.",
     "mpi error": "MPI calls were not timed: {value}",
+    "own mpi": "Some MPI calls were not timed or counted: {value} defines {subject} itself, as "
+    "another profiler does. Build and run without that one.",
+    "mpi isendrecv": "What MPI_Isendrecv and MPI_Isendrecv_replace received was not counted, as "
+    "MPI may give no status for it. What they sent was, so the matrix is whole.",
     "python error": "The Python interpreter was profiled as a C program: {value}.",
+    "python hooks taken": "Python calls were not counted, and running functions not timed, while "
+    "the program held both sys.setprofile and sys.settrace, or took one under an audit hook. That "
+    "part of the run is the timer [Python calls not counted].",
+    "python hooks taken everywhere": "The program took both of Python's hooks from running "
+    "threads. Their later calls may be missing, with that time in the functions that ran then.",
+    "python raw thread": "Python calls were not counted in threads that were started by `_thread` "
+    "and not by `threading`.",
+    "python not counted": "Python calls were not counted: the interpreter refused our hook.",
+    "own allocator": "Leaks are not reported, and allocations may be missing: {value} has a malloc "
+    "of its own, whose calls cannot be seen. Link the allocator as a shared library.",
+    "own new": "Allocations may be missing: {value} has an operator new of its own. Only what that "
+    "takes from malloc was seen.",
+    "unseen free": "Leaks are not reported, and the heap's size may be wrong: the program calls "
+    "{value}, which frees memory where that cannot be seen. Build it to use malloc and free.",
+    "unseen allocation": "Allocations are missing: the program calls {value}, which cannot be "
+    "seen. Build it to use malloc and free.",
+    "shared libraries allocate": "With static linkage, what shared libraries allocate is not seen, "
+    "C++'s `new` included, and what they free appears as a leak. Link with -static, or run: tau "
+    "application edit --linkage dynamic",
     "java error": "Java's methods have no names: `java` was not in the command, so the agent was "
     "not built. Run: tau application edit --java",
     "libgomp": "gcc's libgomp has no OMPT, so the program ran on {value} in its place.",

@@ -2,9 +2,12 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "core/modules.h"
 #include "core/settings.h"
 #include "core/store.h"
 #include "core/thread.h"
@@ -13,6 +16,25 @@
 bool tau_mpi_is_measured;
 
 static __typeof__(tau_mpi_bind) *bind_wrapper;
+
+/* A function that the program defines itself goes straight to PMPI, past our forwarder. An
+ * executable's stub for a function that it only takes the address of is no definition. */
+static void note_if_bypassed(void) {
+  const struct tau_module *runtime = tau_module_at((uintptr_t)note_if_bypassed);
+  for (const char *const *name = tau_mpi_names; *name && **name == 'M'; name++) {
+    void *first = dlsym(RTLD_DEFAULT, *name);
+    Dl_info owner;
+    ElfW(Sym) *symbol = NULL;
+    if (!first || tau_module_at((uintptr_t)first) == runtime ||
+        !dladdr1(first, &owner, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
+        symbol->st_shndx == SHN_UNDEF)
+      continue;
+    char key[100];
+    snprintf(key, sizeof key, "own mpi:%s", *name);
+    tau_fact(key, owner.dli_fname);
+    return;
+  }
+}
 
 static void load_wrappers(void) {
   if (!tau_attach() || !tau_setting_is_on("TAUCMD_MPI", true)) return;
@@ -27,6 +49,7 @@ static void load_wrappers(void) {
   void *wrappers = dlopen(tau_beside_runtime("libtaucmd-mpi.so", path), RTLD_NOW);
   if (!wrappers) tau_fact("mpi error", dlerror());
   tau_mpi_is_measured = wrappers && (bind_wrapper = dlsym(wrappers, TAU_MPI_BIND));
+  if (tau_mpi_is_measured) note_if_bypassed();
 }
 
 /* A program without MPI can find our forwarders by probing, and then asks this first. */

@@ -9,7 +9,8 @@
 
 extern TAU_HIDDEN bool tau_mpi_is_measured; /* known once a target has been resolved */
 
-/* Generated, and indexed alike: the C functions, then those of PMPI, then Fortran's. */
+/* Generated, and indexed alike: the C functions, then those of PMPI, then Fortran's. The names
+ * end with NULL. */
 extern TAU_HIDDEN const char *const tau_mpi_names[];
 extern TAU_HIDDEN void *_Atomic tau_mpi_targets[];
 extern TAU_HIDDEN const char tau_mpi_soname[];

@@ -1,13 +1,12 @@
-/* MPI's start and end, and the sizes of messages. */
+/* Counting and tracing messages. */
 #include "mpi/messages.h"
 
 #include <pthread.h>
 
-#include "core/process.h"
 #include "core/store.h"
 #include "mpi/ranks.h"
 
-/* Until MPI says otherwise: a program that uses sessions never calls MPI_Init. */
+/* Until MPI says otherwise. */
 bool tau_mpi_is_concurrent = true;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -17,36 +16,6 @@ void tau_mpi_lock(void) {
 
 void tau_mpi_unlock(void) {
   if (tau_mpi_is_concurrent) pthread_mutex_unlock(&mutex);
-}
-
-void tau_mpi_started(void) {
-  int rank, size, level;
-  PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  PMPI_Comm_size(MPI_COMM_WORLD, &size);
-  PMPI_Query_thread(&level);
-  tau_mpi_is_concurrent = level == MPI_THREAD_MULTIPLE;
-  tau_ranks_start();
-  tau_mpi_start_variables();
-  tau_fact_number("mpi rank", (uint64_t)rank);
-  tau_fact_number("mpi size", (uint64_t)size);
-  tau_fact_now("mpi begin");
-}
-
-void tau_mpi_finalizing(tau_t thread) {
-  tau_fact_now("mpi end");
-  tau_mpi_stop_variables(thread);
-}
-
-void tau_mpi_aborting(int code) {
-  tau_fact_number("mpi abort", (uint8_t)code);
-  tau_process_end();
-}
-
-double tau_mpi_bytes(MPI_Count count, MPI_Datatype type) {
-  MPI_Count size = 0;
-  /* With no elements, the type is allowed to be null. */
-  if (count > 0 && type != MPI_DATATYPE_NULL) PMPI_Type_size_x(type, &size);
-  return (double)count * (double)size;
 }
 
 struct tau_transfer tau_mpi_transfer(struct tau_ranks *ranks, int rank, int tag, double bytes) {
@@ -70,6 +39,11 @@ void tau_mpi_count_send(tau_t thread, struct tau_transfer *transfer) {
   tau_trace_transfer(thread, TAU_VERB_SEND, transfer);
 }
 
+void tau_mpi_count_arrival(tau_t thread, const struct tau_transfer *transfer) {
+  count(thread, "Message size received", transfer);
+  if (tau_mpi_traces) tau_trace_transfer(thread, TAU_VERB_RECEIVE, transfer);
+}
+
 void tau_mpi_count_receive(tau_t thread, struct tau_ranks *ranks, const MPI_Status *status,
                            uint64_t posted) {
   /* MPI_PROC_NULL sent nothing; an inactive request's empty status has MPI_ANY_SOURCE. */
@@ -81,8 +55,12 @@ void tau_mpi_count_receive(tau_t thread, struct tau_ranks *ranks, const MPI_Stat
   struct tau_transfer transfer =
       tau_mpi_transfer(ranks, status->MPI_SOURCE, status->MPI_TAG, (double)bytes);
   transfer.posted = posted;
-  count(thread, "Message size received", &transfer);
-  if (tau_mpi_traces) tau_trace_transfer(thread, TAU_VERB_RECEIVE, &transfer);
+  tau_mpi_count_arrival(thread, &transfer);
+}
+
+void tau_mpi_receive_is_unknown(int source) {
+  static atomic_bool noted;
+  if (source != MPI_PROC_NULL && !atomic_exchange(&noted, true)) tau_fact("mpi isendrecv", "1");
 }
 
 void tau_mpi_sent(tau_t thread, MPI_Comm comm, int destination, int tag, double bytes,
@@ -110,23 +88,4 @@ void tau_mpi_collective(tau_t thread, MPI_Comm comm, int root, double bytes, boo
       tau_mpi_transfer(tau_ranks_of(comm), root < 0 ? 0 : root, joins_all, bytes);
   if (root < 0) transfer.peer = TAU_NO_PEER;
   tau_trace_transfer(thread, TAU_VERB_COLLECTIVE, &transfer);
-}
-
-static MPI_Count count_at(const void *counts, size_t width, int index) {
-  return width == sizeof(int) ? ((const int *)counts)[index] : ((const MPI_Count *)counts)[index];
-}
-
-double tau_mpi_own_bytes(MPI_Comm comm, const void *counts, size_t width, MPI_Datatype type) {
-  int rank;
-  PMPI_Comm_rank(comm, &rank);
-  return tau_mpi_bytes(count_at(counts, width, rank), type);
-}
-
-double tau_mpi_total_bytes(MPI_Comm comm, const void *counts, size_t width, MPI_Datatype type) {
-  int inter, peers;
-  MPI_Count total = 0;
-  PMPI_Comm_test_inter(comm, &inter);
-  (inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(comm, &peers);
-  for (int i = 0; i < peers; i++) total += count_at(counts, width, i);
-  return tau_mpi_bytes(total, type);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/settings.h"
+#include "mpi/world.h"
 
 #define ORDINAL_SLOTS 4096
 
@@ -53,19 +54,16 @@ static struct tau_ranks *cached(MPI_Comm comm) {
 
 /* Frees the group. */
 static uint64_t hash_members(MPI_Group group) {
-  MPI_Group world;
   int size, ranks[256], translated[TAU_LENGTH(ranks)];
   uint64_t hash = 1;
-  PMPI_Comm_group(MPI_COMM_WORLD, &world);
   PMPI_Group_size(group, &size);
   for (int first = 0, count; first < size; first += count) {
     for (count = 0; count < (int)TAU_LENGTH(ranks) && first + count < size; count++)
       ranks[count] = first + count;
-    PMPI_Group_translate_ranks(group, count, ranks, world, translated);
+    tau_translate_to_world(group, count, ranks, translated);
     for (int i = 0; i < count; i++)
       hash = (hash ^ hash >> 29 ^ (uint64_t)translated[i]) * UINT64_C(0x9e3779b97f4a7c15);
   }
-  PMPI_Group_free(&world);
   PMPI_Group_free(&group);
   return hash;
 }
@@ -125,11 +123,8 @@ int tau_world_rank(struct tau_ranks *ranks, int rank) {
   if (!ranks) return rank;
   if (rank >= ranks->size) return TAU_NO_PEER;
   if (!ranks->known[rank]) {
-    MPI_Group world;
     int translated;
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
-    PMPI_Group_translate_ranks(ranks->group, 1, &rank, world, &translated);
-    PMPI_Group_free(&world);
+    tau_translate_to_world(ranks->group, 1, &rank, &translated);
     ranks->known[rank] = (translated == MPI_UNDEFINED ? TAU_NO_PEER : translated) + 2;
   }
   return ranks->known[rank] - 2;

@@ -1,4 +1,4 @@
-/* From a communicator's ranks to MPI_COMM_WORLD's. */
+/* From a communicator's ranks to the world's. */
 #ifndef TAU_MPI_RANKS_H
 #define TAU_MPI_RANKS_H
 
@@ -21,6 +21,7 @@ uint32_t tau_communicator_id(const struct tau_ranks *ranks);
 
 /* Gives the transfer its serial. */
 void tau_mpi_count_send(tau_t thread, struct tau_transfer *transfer);
+void tau_mpi_count_arrival(tau_t thread, const struct tau_transfer *transfer);
 void tau_mpi_count_receive(tau_t thread, struct tau_ranks *ranks, const MPI_Status *status,
                            uint64_t posted);
 struct tau_transfer tau_mpi_transfer(struct tau_ranks *ranks, int rank, int tag, double bytes);
@@ -28,6 +29,7 @@ void tau_mpi_follow_send(MPI_Request request, struct tau_transfer transfer);
 
 /* MPI_T's performance variables. They are read when it is time to, if there are any. */
 extern TAU_HIDDEN bool tau_mpi_reads_variables;
+void tau_mpi_set_controls(void);
 void tau_mpi_start_variables(void);
 void tau_mpi_read_variables(tau_t thread);
 void tau_mpi_stop_variables(tau_t thread);

@@ -1,19 +1,32 @@
-/* Following requests to their completion: receives, persistent sends and, in a trace, all sends. */
+/* Following requests to their completion: receives, persistent requests and, in a trace, all
+ * sends. */
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "mpi/ranks.h"
 
 #define BUCKET_BITS 12
 
-enum kind { RECEIVE, PERSISTENT_RECEIVE, SEND, PERSISTENT_SEND, MESSAGE };
+enum kind {
+  RECEIVE,
+  PERSISTENT_RECEIVE,
+  PARTITIONED_RECEIVE,
+  SEND,
+  PERSISTENT_SEND,
+  PERSISTENT_COLLECTIVE,
+  MESSAGE
+};
 
 struct tau_request {
   struct tau_request *next;
   uintptr_t handle;
+  pthread_t maker;
   enum kind kind;
   bool claimed;
+  bool started;                 /* of a partitioned receive: it is yet to be counted */
+  const char *event;            /* of a collective */
   struct tau_ranks *ranks;      /* held; receives and messages only */
-  struct tau_transfer transfer; /* of a receive, only `posted` */
+  struct tau_transfer transfer; /* where a status tells the rest, only `posted` */
 };
 
 /* All under tau_mpi_lock. */
@@ -23,16 +36,21 @@ static struct tau_request **bucket_of(uintptr_t handle) {
   return &buckets[tau_hash(handle, 0, 64 - BUCKET_BITS)];
 }
 
-/* A claimed entry may have completed already, so its handle no longer names it. */
+/* A claimed entry may have completed already, so its handle no longer names it. MPI may give one
+ * handle to all the sends that complete at once: then the calling thread's own is meant. */
 static struct tau_request *find(uintptr_t handle, bool is_message) {
-  struct tau_request *entry = *bucket_of(handle);
-  while (entry &&
-         (entry->handle != handle || entry->claimed || (entry->kind == MESSAGE) != is_message))
-    entry = entry->next;
-  return entry;
+  struct tau_request *anothers = NULL;
+  for (struct tau_request *entry = *bucket_of(handle); entry; entry = entry->next) {
+    if (entry->handle != handle || entry->claimed || (entry->kind == MESSAGE) != is_message)
+      continue;
+    if (pthread_equal(entry->maker, pthread_self())) return entry;
+    anothers = entry;
+  }
+  return anothers;
 }
 
 static void insert(struct tau_request like) {
+  like.maker = pthread_self();
   tau_mpi_lock();
   struct tau_request *entry = spare ? spare : calloc(1, sizeof *entry);
   if (entry) {
@@ -73,14 +91,39 @@ void tau_mpi_prepared_send(MPI_Request request, MPI_Comm comm, int destination, 
                                   tau_mpi_transfer(tau_ranks_of(comm), destination, tag, bytes)});
 }
 
+/* It has no wildcards and must be as large as its send, so all is known without a status. */
+void tau_mpi_prepared_partitions(MPI_Request request, MPI_Comm comm, int source, int tag,
+                                 double bytes) {
+  if (source == MPI_PROC_NULL) return;
+  insert(
+      (struct tau_request){.handle = (uintptr_t)request,
+                           .kind = PARTITIONED_RECEIVE,
+                           .transfer = tau_mpi_transfer(tau_ranks_of(comm), source, tag, bytes)});
+}
+
+void tau_mpi_prepared_collective(MPI_Request request, const char *event, double bytes) {
+  insert((struct tau_request){.handle = (uintptr_t)request,
+                              .kind = PERSISTENT_COLLECTIVE,
+                              .event = event,
+                              .transfer.bytes = bytes});
+}
+
+static void start(tau_t thread, struct tau_request *entry) {
+  if (entry->kind == PERSISTENT_SEND) {
+    tau_mpi_count_send(thread, &entry->transfer);
+  } else if (entry->kind == PERSISTENT_COLLECTIVE) {
+    tau_mpi_moved(thread, entry->event, entry->transfer.bytes);
+  } else {
+    entry->started = true;
+    entry->transfer.posted = tau_call_start(thread);
+  }
+}
+
 void tau_mpi_start(tau_t thread, int count, const MPI_Request *requests) {
   tau_mpi_lock();
   for (int i = 0; i < count; i++) {
     struct tau_request *entry = find((uintptr_t)requests[i], false);
-    if (entry && entry->kind == PERSISTENT_SEND)
-      tau_mpi_count_send(thread, &entry->transfer);
-    else if (entry)
-      entry->transfer.posted = tau_call_start(thread);
+    if (entry) start(thread, entry);
   }
   tau_mpi_unlock();
 }
@@ -112,8 +155,18 @@ void tau_mpi_received_message(tau_t thread, struct tau_ranks *ranks, const MPI_S
   tau_ranks_release(ranks);
 }
 
-void tau_mpi_posted_message(MPI_Request request, struct tau_ranks *ranks) {
-  insert((struct tau_request){.handle = (uintptr_t)request, .kind = RECEIVE, .ranks = ranks});
+void tau_mpi_posted_message(tau_t thread, MPI_Request request, struct tau_ranks *ranks) {
+  insert((struct tau_request){.handle = (uintptr_t)request,
+                              .kind = RECEIVE,
+                              .ranks = ranks,
+                              .transfer.posted = tau_call_start(thread)});
+}
+
+/* Whether there is something to record when it completes. */
+static bool awaits_completion(const struct tau_request *entry) {
+  if (entry->kind == PERSISTENT_SEND) return entry->transfer.serial != 0;
+  if (entry->kind == PARTITIONED_RECEIVE) return entry->started;
+  return entry->kind != PERSISTENT_COLLECTIVE;
 }
 
 static bool make_room(struct tau_claims *claims, int count) {
@@ -131,7 +184,7 @@ void tau_mpi_claim_now(struct tau_claims *claims, int count, const MPI_Request *
   tau_mpi_lock();
   for (int i = 0; i < count; i++) {
     struct tau_request *entry = find((uintptr_t)requests[i], false);
-    if (entry && entry->kind == PERSISTENT_SEND && !entry->transfer.serial) entry = NULL;
+    if (entry && !awaits_completion(entry)) entry = NULL;
     if ((claims->requests[i] = entry)) {
       entry->claimed = true;
       claims->count = count;
@@ -140,19 +193,26 @@ void tau_mpi_claim_now(struct tau_claims *claims, int count, const MPI_Request *
   tau_mpi_unlock();
 }
 
+static void complete(tau_t thread, struct tau_request *entry, const MPI_Status *status) {
+  int cancelled;
+  if (entry->kind == SEND || entry->kind == PERSISTENT_SEND) {
+    tau_trace_transfer(thread, TAU_VERB_SEND_DONE, &entry->transfer);
+    entry->transfer.serial = 0;
+  } else if (entry->kind == PARTITIONED_RECEIVE) {
+    tau_mpi_count_arrival(thread, &entry->transfer);
+    entry->started = false;
+  } else if (PMPI_Test_cancelled(status, &cancelled) == MPI_SUCCESS && !cancelled) {
+    tau_mpi_count_receive(thread, entry->ranks, status, entry->transfer.posted);
+  }
+}
+
 void tau_mpi_completed(tau_t thread, struct tau_claims *claims, int done, const int *indices,
                        const MPI_Status *statuses) {
   if (claims->put_off) tau_mpi_claim_now(claims, claims->put_off, claims->handles);
   for (int i = 0; claims->count && i < done; i++) {
-    int index = indices ? indices[i] : i, cancelled;
+    int index = indices ? indices[i] : i;
     struct tau_request *entry = index == MPI_UNDEFINED ? NULL : claims->requests[index];
-    if (entry && (entry->kind == SEND || entry->kind == PERSISTENT_SEND)) {
-      tau_trace_transfer(thread, TAU_VERB_SEND_DONE, &entry->transfer);
-      entry->transfer.serial = 0;
-    } else if (entry && PMPI_Test_cancelled(&statuses[i], &cancelled) == MPI_SUCCESS &&
-               !cancelled) {
-      tau_mpi_count_receive(thread, entry->ranks, &statuses[i], entry->transfer.posted);
-    }
+    if (entry) complete(thread, entry, &statuses[i]);
   }
 }
 

@@ -68,7 +68,7 @@ static const char *set_control(const char *name, const char *text) {
   return set ? NULL : fits ? "MPI does not let it be changed" : "the value does not fit it";
 }
 
-void tau_mpi_starting(void) {
+void tau_mpi_set_controls(void) {
   const char *listed = tau_setting("TAU_MPI_T_CVAR_METRICS"),
              *given = tau_setting("TAU_MPI_T_CVAR_VALUES");
   char names[2048], values[2048], key[2100], *more_names = names, *more_values = values, *name;
@@ -149,4 +149,6 @@ void tau_mpi_stop_variables(tau_t thread) {
   tau_mpi_reads_variables = false;
   if (count) PMPI_T_pvar_session_free(&session);
   if (initialized) PMPI_T_finalize();
+  count = 0;
+  initialized = false;
 }
