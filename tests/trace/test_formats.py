@@ -39,7 +39,8 @@ def test_otf2(traced):
     assert "INVALID" not in printed.stdout
     counts = Counter(re.findall(r"(?m)^([A-Z_]+) +\d+ +\d+ *(?:$| [A-Z0-9])", printed.stdout))
     assert counts["ENTER"] == counts["LEAVE"] == sum(f["calls"] for f in traced.show()["functions"])
-    for name in ("MPI_SEND", "MPI_RECV", "MPI_COLLECTIVE_BEGIN", "MPI_COLLECTIVE_END", "METRIC"):
+    messages = ("MPI_SEND", "MPI_IRECV_REQUEST", "MPI_IRECV")
+    for name in (*messages, "MPI_COLLECTIVE_BEGIN", "MPI_COLLECTIVE_END", "METRIC"):
         assert counts[name] == 40
     assert counts["CALLING_CONTEXT_SAMPLE"] > 5
     assert re.search(r"MPI_SEND +1 +\d+ +Receiver: 0 .*Length: 2048", printed.stdout)

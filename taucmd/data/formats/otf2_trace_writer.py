@@ -8,6 +8,7 @@ from typing import Any
 import _otf2
 import numpy as np
 
+from taucmd.data.formats import otf2_requests
 from taucmd.data.profile import OPENMP_GROUP, OPENMP_WAIT_GROUP, Function, Numbering
 from taucmd.data.timers import one_line
 from taucmd.data.trace import blocks
@@ -43,7 +44,7 @@ class _Communicators:
 
 
 def _write_transfer(
-    writer: Any, time: int, row: Any, name: str, communicators: _Communicators
+    writer: Any, time: int, row: Any, request: int, name: str, communicators: _Communicators
 ) -> None:
     kind, _, _, _, _, peer, tag, key, size, _ = row
     place, number = communicators.places[key].get(peer), communicators.numbers[key]
@@ -55,23 +56,38 @@ def _write_transfer(
         )
         root = _UNDEFINED if place is None else place
         _otf2.EvtWriter_MpiCollectiveEnd(writer, None, time, operation, number, root, size, size)
-    elif kind != blocks.SEND_DONE and place is not None:
-        write = _otf2.EvtWriter_MpiSend if kind == blocks.SEND else _otf2.EvtWriter_MpiRecv
-        write(writer, None, time, place, number, tag, size)
+    elif place is None:
+        return
+    elif request == otf2_requests.NONE:
+        if kind != blocks.SEND_DONE:
+            write = _otf2.EvtWriter_MpiSend if kind == blocks.SEND else _otf2.EvtWriter_MpiRecv
+            write(writer, None, time, place, number, tag, size)
+    elif kind == blocks.SEND_DONE:
+        _otf2.EvtWriter_MpiIsendComplete(writer, None, time, request)
+    else:
+        write = _otf2.EvtWriter_MpiIsend if kind == blocks.SEND else _otf2.EvtWriter_MpiIrecv
+        write(writer, None, time, place, number, tag, size, request)
 
 
 def _write_block(
-    writer: Any, trace: Trace, block: blocks.Block, communicators: _Communicators, last: int
+    writer: Any,
+    trace: Trace,
+    block: blocks.Block,
+    requests: otf2_requests.OfBlock,
+    communicators: _Communicators,
+    last: int,
 ) -> None:
     enter, leave, handle = _direct("Enter"), _direct("Leave"), ctypes.cast(writer, ctypes.c_void_p)
     regions = trace.profile.paths.function[np.where(block.kind == blocks.VALUE, 0, block.item)]
-    values, transfers = iter(block.values.tolist()), iter(block.transfers.tolist())
-    failed = 0
-    for time, kind, item, region in zip(
-        *(c.tolist() for c in (block.time, block.kind, block.item, regions)), strict=True
-    ):
+    values = iter(block.values.tolist())
+    transfers = zip(block.transfers.tolist(), requests.of_transfers.tolist(), strict=True)
+    posted, failed = requests.posted_by_event(), 0
+    events = zip(*(c.tolist() for c in (block.time, block.kind, block.item, regions)), strict=True)
+    for index, (time, kind, item, region) in enumerate(events):
         if kind <= blocks.LEAVE:
             failed |= (leave if kind == blocks.LEAVE else enter)(handle, None, time, region)
+            for request in posted.get(index, ()):
+                _otf2.EvtWriter_MpiIrecvRequest(writer, None, time, request)
         elif kind == blocks.SAMPLE:
             _otf2.EvtWriter_CallingContextSample(writer, None, time, item, 1, 0)
         elif kind == blocks.VALUE:
@@ -80,9 +96,9 @@ def _write_block(
         else:
             if kind == blocks.COLLECTIVE:
                 _otf2.EvtWriter_MpiCollectiveBegin(writer, None, last)
-            _write_transfer(
-                writer, time, next(transfers), trace.profile.functions[region].name, communicators
-            )
+            row, request = next(transfers)
+            name = trace.profile.functions[region].name
+            _write_transfer(writer, time, row, request, name, communicators)
         last = time
     if failed:
         raise TauError("the OTF2 library could not write the trace. Check the free space.")
@@ -92,9 +108,10 @@ def _write_events(archive: Any, trace: Trace, communicators: _Communicators) -> 
     counts, left, last = [], list(trace.event_counts), 0
     _otf2.Archive_OpenEvtFiles(archive)
     _otf2.Archive_OpenDefFiles(archive)
+    requests = otf2_requests.of_each_block(trace)
     for thread, block in trace.each_block("Writing"):
         writer = _otf2.Archive_GetEvtWriter(archive, thread)
-        _write_block(writer, trace, block, communicators, last)
+        _write_block(writer, trace, block, next(requests), communicators, last)
         last = int(block.time[-1])
         left[thread] -= len(block.time)
         if not left[thread]:
