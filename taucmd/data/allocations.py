@@ -5,12 +5,16 @@ from collections.abc import Sequence
 
 from taucmd.data.places import Places
 
-_PASSES_IT_ON = re.compile(r"/(ld|libc|libstdc\+\+|libc\+\+|libc\+\+abi)[.-][^/]*$")
+_PASSES_IT_ON = re.compile(
+    r"/(ld|libc|libstdc\+\+|libc\+\+|libc\+\+abi|libjemalloc|libtcmalloc\w*)[.-][^/]*$"
+)
 # These keep memory for themselves until the process ends.
 _KEEPS_ITS_OWN = re.compile(
     r"/(ld-|lib(g?omp|iomp|gfortran|mpi|pmix|open-|event|hwloc|papi|pfm|sde|pocl|LLVM|clang|cuda))[^/]*$"
 )
 _BUFFERS = re.compile(r"_IO_file_doallocate|setlocale|tzset|__tz|pthread_create|getpw|iconv")
+# With these facts, a block that we saw allocated may have been freed where we could not see it.
+_FREES_UNSEEN = ("own allocator", "unseen free")
 
 
 def site_of(places: Places, address: int) -> str:
@@ -19,7 +23,7 @@ def site_of(places: Places, address: int) -> str:
         passing = frame.file.startswith("/usr/include") or _PASSES_IT_ON.search(
             frame.function.library
         )
-        if frame.line and not passing:
+        if frame.line and not passing and not frame.function.name.startswith("operator new"):
             return f" <file={frame.file}, line={frame.line}>"
     return ""
 
@@ -29,6 +33,8 @@ def leak_of(places: Places, address: int) -> Sequence[float] | None:
     node, values = places.thread.nodes[address], places.thread.events[address]
     count, total = node.calls - values.freed_count, values.total - values.freed_bytes
     if count <= 0 or not places.process.end_ticks:
+        return None
+    if any(fact in places.process.facts for fact in _FREES_UNSEEN):
         return None
     for frame in places.frames_above(node.parent):
         if _BUFFERS.search(frame.function.name) or _KEEPS_ITS_OWN.search(frame.function.library):

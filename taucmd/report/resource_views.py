@@ -1,11 +1,13 @@
 """The tables of memory, I/O, metrics, call sites and power, for the text views and the page."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from taucmd.analysis import crashes, files, memory, power, ratios, source, summary
 from taucmd.analysis.wording import counted, ranks, seconds, short_name, size
 from taucmd.data.profile import CALL_SITES, Profile, is_time
+from taucmd.data.record import TrialRecord
 from taucmd.data.timers import ARROW
 from taucmd.report import tables, views
 from taucmd.report.views import Query
@@ -123,17 +125,32 @@ def tables_of(view: str, profile: Profile, query: Query) -> list[Table]:
     return [table.cut(query) for table in VIEWS[view][1](profile, query) if table.rows]
 
 
-def text(view: str, profile: Profile, query: Query) -> str:
+def _is_on(flag: str, record: TrialRecord) -> bool:
+    if flag.startswith("--metrics"):
+        return len(record.setting("metrics", [])) > 1
+    return bool(record.setting(flag.removeprefix("--").replace("-", "_")))
+
+
+def _why_empty(view: str, record: TrialRecord | None) -> str:
+    flags = re.split(r" (?=--)", VIEWS[view][2])
+    on = [flag for flag in flags if record and _is_on(flag, record)]
+    off = " ".join(flag for flag in flags if flag not in on)
+    if not on:
+        return f"Nothing of this was recorded. To do so: tau measurement edit {off}"
+    names = " and ".join(flag.split()[0] for flag in on)
+    sentence = f"Nothing of this was seen, though the trial ran with {names}."
+    return f"{sentence} For more: tau measurement edit {off}" if off else sentence
+
+
+def text(view: str, profile: Profile, query: Query, record: TrialRecord | None = None) -> str:
+    """`record` tells which settings were on. A profile from elsewhere has none."""
     parts = (
         tables.named_table(
             t.headers, [row[:-1] for row in t.rows], [("", row[-1]) for row in t.rows], t.hidden
         )
         for t in tables_of(view, profile, query)
     )
-    return (
-        "\n\n".join(parts)
-        or f"Nothing of this was recorded. To do so: tau measurement edit {VIEWS[view][2]}"
-    )
+    return "\n\n".join(parts) or _why_empty(view, record)
 
 
 def crash_stacks(profile: Profile) -> list[list[str]]:

@@ -51,12 +51,13 @@ static bool grow(struct shard *shard) {
   return true;
 }
 
-bool tau_add_block(struct tau_heap_block block) {
+bool tau_add_block(struct tau_heap_block block, struct tau_heap_block *replaced) {
   struct shard *shard = lock(block.address);
   bool fits = (shard->slots && 2 * shard->count < (size_t)1 << shard->bits) || grow(shard);
   if (fits) {
     struct tau_heap_block *slot = &shard->slots[find(shard, block.address)];
     shard->count += !slot->address;
+    if (slot->address) *replaced = *slot;
     *slot = block;
   }
   unlock(shard);

@@ -11,8 +11,8 @@ struct tau_heap_block {
   struct tau_event *site; /* NULL unless allocations are recorded */
 };
 
-/* False if there is no room. */
-bool tau_add_block(struct tau_heap_block block);
+/* False if there is no room. A block that had the same address goes to `replaced`. */
+bool tau_add_block(struct tau_heap_block block, struct tau_heap_block *replaced);
 struct tau_heap_block tau_take_block(uintptr_t address);
 
 /* After fork: the parent's blocks are not the child's to account for. */

@@ -1,5 +1,7 @@
 /* The malloc family, which `new` and Fortran's `allocate` call too: the size of the heap, and each
  * call path's allocations. What a path allocated and nobody freed is its leak. */
+#include "memory/heap.h"
+
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@
 #include "core/library.h"
 #include "core/settings.h"
 #include "memory/blocks.h"
+#include "memory/unseen.h"
 
 #define NOTABLE_CHANGE 64 /* The heap's size is traced when it has changed by this fraction. */
 
@@ -19,6 +22,7 @@ static const char heap_label[] = "Heap Memory Used (KB)";
 static bool records_sites, records_size;
 static _Atomic int64_t heap_bytes, peak_bytes, traced_bytes;
 static TAU_TLS bool inside;
+TAU_TLS void *tau_last_allocated;
 
 static void change_size(struct tau_thread *thread, int64_t change) {
   int64_t now = atomic_fetch_add(&heap_bytes, change) + change, last = traced_bytes;
@@ -37,18 +41,29 @@ static struct tau_thread *claim(void *frame) {
   return tau_self && tau_claim(tau_self, (uintptr_t)frame + sizeof(void *)) ? tau_self : NULL;
 }
 
+static void count_as_freed(struct tau_heap_block block) {
+  if (!block.site) return;
+  block.site->freed_count++;
+  block.site->freed_bytes += block.size;
+}
+
 /* What MPI allocates for itself is part of the heap, but none of the program's leaks. */
-static void *allocated(void *memory, size_t size, void *frame) {
+void *tau_heap_allocated(void *memory, size_t size, void *frame) {
   struct tau_thread *thread =
       memory && (records_sites || records_size) && !inside ? claim(frame) : NULL;
   if (!thread) return memory;
   int saved_errno = errno;
   struct tau_heap_block block = {(uintptr_t)memory, size, NULL};
+  tau_last_allocated = memory;
   inside = true;
   if (records_sites && thread->top->node->kind != TAU_LIBRARY)
     block.site = tau_add_value(thread, tau_called_node(thread, 0, allocate_label, frame, 0),
                                allocate_label, TAU_NO_PEER, (double)size);
-  if (tau_add_block(block) && records_size) change_size(thread, (int64_t)size);
+  /* An address that comes again was freed, even if we did not see that. */
+  struct tau_heap_block former = {0};
+  if (tau_add_block(block, &former) && records_size)
+    change_size(thread, (int64_t)size - (int64_t)former.size);
+  count_as_freed(former);
   inside = false;
   tau_release(thread);
   errno = saved_errno;
@@ -65,10 +80,7 @@ static struct tau_heap_block take(void *memory) {
 }
 
 static void freed(struct tau_heap_block block, void *frame) {
-  if (block.site) {
-    block.site->freed_count++;
-    block.site->freed_bytes += block.size;
-  }
+  count_as_freed(block);
   if (!block.address || !records_size) return;
   int saved_errno = errno;
   struct tau_thread *thread = claim(frame);
@@ -77,10 +89,12 @@ static void freed(struct tau_heap_block block, void *frame) {
   errno = saved_errno;
 }
 
+void tau_heap_freeing(void *memory, void *frame) { freed(take(memory), frame); }
+
 #define FRAME __builtin_frame_address(0)
 /* No tail call: the path is unwound from this frame. */
 #define RETURN_ALLOCATED(call, size)                                                               \
-  void *memory = allocated(call, size, FRAME);                                                     \
+  void *memory = tau_heap_allocated(call, size, FRAME);                                            \
   TAU_IN_ORDER();                                                                                  \
   return memory
 
@@ -119,7 +133,7 @@ void *TAU_WRAP(aligned_alloc)(size_t alignment, size_t size) {
 
 int TAU_WRAP(posix_memalign)(void **result, size_t alignment, size_t size) {
   int error = TAU_REAL(posix_memalign)(result, alignment, size);
-  if (!error) allocated(*result, size, FRAME);
+  if (!error) tau_heap_allocated(*result, size, FRAME);
   return error;
 }
 
@@ -129,14 +143,14 @@ void *TAU_WRAP(realloc)(void *old, size_t size) {
   if (moved || !size)
     freed(block, FRAME);
   else if (block.address)
-    tau_add_block(block);
+    tau_add_block(block, &(struct tau_heap_block){0});
   RETURN_ALLOCATED(moved, size);
 }
 
 void TAU_WRAP(free)(void *memory) {
   __typeof__(&free) real = REAL_UNLESS_FINDING(free);
   if (!real) return;
-  freed(take(memory), FRAME);
+  tau_heap_freeing(memory, FRAME);
   real(memory);
 }
 
@@ -145,6 +159,7 @@ static void start_process(void) {
   heap_bytes = peak_bytes = traced_bytes = 0;
   records_size = tau_setting_is_on("TAU_TRACK_HEAP", false);
   records_sites = tau_setting_is_on("TAU_TRACK_MEMORY_LEAKS", false);
+  if (records_sites || records_size) tau_note_unseen_allocators();
 }
 
 const struct tau_feature tau_feature_memory = {.process_start = start_process};
