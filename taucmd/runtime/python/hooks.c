@@ -1,4 +1,4 @@
-/* Joining the interpreter as it starts the user's program, timing its calls, and its regions. An
+/* Joining the interpreter as it starts the user's program, and its regions. An
  * audit hook tells when: it needs no change to the command, the environment or the module path. */
 #include <dlfcn.h>
 #include <limits.h>
@@ -11,9 +11,9 @@
 #include "core/settings.h"
 #include "core/store.h"
 #include "core/timer.h"
-#include "python/cpython.h"
+#include "python/calls.h"
 
-enum { TRACE_CALL = 0, TRACE_RETURN = 3, METH_VARARGS = 1, METH_O = 8, FILE_INPUT = 257 };
+enum { METH_VARARGS = 1, METH_O = 8, FILE_INPUT = 257 };
 
 struct method {
   const char *name;
@@ -21,14 +21,9 @@ struct method {
   int flags;
   const char *doc;
 };
-typedef int profiler(PyObject *, PyObject *frame, int event, PyObject *);
 
 #define C_API(X)                                                                                   \
-  X(void, PyEval_SetProfile, profiler *, PyObject *)                                               \
-  X(PyObject *, PyFrame_GetCode, PyObject *)                                                       \
-  X(void, Py_DecRef, PyObject *)                                                                   \
   X(PyObject *, Py_BuildValue, const char *, ...)                                                  \
-  X(PyObject *, PyTuple_GetItem, PyObject *, long)                                                 \
   X(const char *, PyUnicode_AsUTF8, PyObject *)                                                    \
   X(PyObject *, PyImport_AddModule, const char *)                                                  \
   X(PyObject *, PyModule_GetDict, PyObject *)                                                      \
@@ -37,54 +32,9 @@ typedef int profiler(PyObject *, PyObject *frame, int event, PyObject *);
   X(int, PyModule_AddIntConstant, PyObject *, const char *, long)                                  \
   X(PyObject *, PyRun_StringFlags, const char *, int, PyObject *, PyObject *, void *)              \
   X(void, PyErr_Clear, void)
-#define DECLARE(result, name, ...) static result (*name)(__VA_ARGS__);
-#define FIND(result, name, ...) &&(name = dlsym(RTLD_DEFAULT, #name))
-C_API(DECLARE)
+C_API(TAU_DECLARE_API)
 
-static const char *label_of_frame(PyObject *frame) {
-  PyObject *code = PyFrame_GetCode(frame);
-  const char *label = tau_python_label(code);
-  Py_DecRef(code);
-  return label;
-}
-
-static void enter(struct tau_thread *thread, PyObject *frame) {
-  const char *label = label_of_frame(frame);
-  struct tau_node *node = tau_find(&thread->timers, thread->top->under, (uintptr_t)label);
-  if (!node && label)
-    node = tau_child(&thread->timers, thread->top->under, TAU_NAMED, (uintptr_t)label);
-  if (label) tau_open_loose(thread, node, (uintptr_t)frame);
-}
-
-/* A region that is open across a yield goes on in the generator's caller. */
-static void leave(struct tau_thread *thread, PyObject *python_frame) {
-  struct tau_frame *frame = thread->top;
-  if (frame->anchor == (uintptr_t)python_frame) {
-    tau_pop(thread, tau_advance(thread));
-  } else if (label_of_frame(python_frame)) {
-    while (frame > thread->frames && frame->anchor != (uintptr_t)python_frame) frame--;
-    if (frame > thread->frames) tau_close_only(thread, frame);
-  }
-}
-
-/* Never throttled: the interpreter would go on calling this all the same. */
-static int on_event(PyObject *unused, PyObject *frame, int event, PyObject *argument) {
-  (void)unused, (void)argument;
-  struct tau_thread *thread =
-      event == TRACE_CALL || event == TRACE_RETURN ? TAU_CLAIM_SELF() : NULL;
-  if (!thread) return 0;
-  (event == TRACE_CALL ? enter : leave)(thread, frame);
-  tau_release(thread);
-  return 0;
-}
-
-/* A new thread's first event comes here, as Python's arguments: frame, event, argument. */
-static PyObject *time_this_thread(PyObject *module, PyObject *arguments) {
-  (void)module;
-  PyEval_SetProfile(on_event, NULL);
-  on_event(NULL, PyTuple_GetItem(arguments, 0), TRACE_CALL, NULL);
-  return Py_BuildValue("");
-}
+static bool has_run, joined;
 
 static PyObject *begin_region(PyObject *module, PyObject *name) {
   (void)module;
@@ -107,10 +57,11 @@ static PyObject *end_region(PyObject *module, PyObject *name) {
 }
 
 static bool run_start_up_script(bool exact) {
-  static struct method methods[] = {{"begin", begin_region, METH_O, NULL},
-                                    {"end", end_region, METH_O, NULL},
-                                    {"time_this_thread", time_this_thread, METH_VARARGS, NULL},
-                                    {0}};
+  static struct method methods[] = {
+      {"begin", begin_region, METH_O, NULL},
+      {"end", end_region, METH_O, NULL},
+      {"time_this_thread", tau_python_time_this_thread, METH_VARARGS, NULL},
+      {0}};
   char path[PATH_MAX];
   PyObject *module = PyImport_AddModule("_taucmd");
   if (!module || PyModule_AddFunctions(module, methods) ||
@@ -124,11 +75,12 @@ static bool run_start_up_script(bool exact) {
 
 static int on_audit(const char *event, PyObject *arguments, void *unused) {
   (void)arguments, (void)unused;
-  static bool joined;
+  has_run = true;
+  tau_python_calls_audit(event);
   if (joined || strncmp(event, "cpython.run_", strlen("cpython.run_")) != 0) return 0;
   joined = true;
   bool exact = tau_setting_is_on("TAUCMD_EXACT", false);
-  if (!(tau_python_frames_start() C_API(FIND))) {
+  if (!(tau_python_frames_start() C_API(TAU_FIND_API))) {
     tau_fact("python error", "it is not an ordinary build of CPython 3.9 to 3.14");
   } else if (!run_start_up_script(exact)) {
     PyErr_Clear();
@@ -136,10 +88,17 @@ static int on_audit(const char *event, PyObject *arguments, void *unused) {
   } else {
     tau_fact("interpreter", "Python");
     tau_interpreter_frames = tau_python_path;
-    if (exact) PyEval_SetProfile(on_event, NULL);
+    if (exact && !tau_python_calls_start(PyImport_AddModule("_taucmd")))
+      tau_fact("python not counted", "1");
   }
   dlerror();
   return 0;
+}
+
+/* A program that embeds the interpreter runs code in it without the event that we wait for. */
+__attribute__((destructor(102))) static void note_if_never_joined(void) {
+  if (has_run && !joined && tau_header)
+    tau_fact("python error", "it is embedded in another program");
 }
 
 /* Python would free our hook with an allocator that it was not allocated with, and abort. */
@@ -158,9 +117,9 @@ static void start_process(void) {
   int (*add_hook)(__typeof__(on_audit) *, void *) = dlsym(RTLD_DEFAULT, "PySys_AddAuditHook");
   if (add_hook && changes_its_allocator())
     tau_fact("python error", "it runs with -X dev or a debug allocator");
-  else if (add_hook)
-    add_hook(on_audit, NULL);
-  else if (dlsym(RTLD_DEFAULT, "Py_Main"))
+  else if (add_hook && add_hook(on_audit, NULL) != 0)
+    tau_fact("python error", "it refused our audit hook");
+  else if (!add_hook && dlsym(RTLD_DEFAULT, "Py_Main"))
     tau_fact("python error", "it is older than 3.9");
   dlerror();
 }

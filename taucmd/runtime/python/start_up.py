@@ -15,8 +15,23 @@ class _Finder:
         return spec_from_file_location(name, regions) if name == "taucmd" else None
 
 
+def setprofile(func: object) -> None:
+    """Stands in for that of `threading`. A profiler that is done sets None: ours comes back."""
+    vars(threading)["_profile_hook"] = _runtime.time_this_thread if func is None else func
+
+
+def getprofile() -> object:
+    """Stands in for that of `threading`, and does not show our hook."""
+    hook = vars(threading)["_profile_hook"]
+    return None if hook is _runtime.time_this_thread else hook
+
+
 sys.meta_path.append(_Finder)  # type: ignore[arg-type]
 if _runtime.exact:
     import threading
+    from _thread import start_new_thread  # noqa: F401  # calls.c watches for it
 
-    threading.setprofile(_runtime.time_this_thread)
+    setprofile(None)
+    vars(threading)["setprofile"] = setprofile
+    if hasattr(threading, "getprofile"):
+        vars(threading)["getprofile"] = getprofile
