@@ -12,7 +12,9 @@ _PASSES_IT_ON = re.compile(
 _KEEPS_ITS_OWN = re.compile(
     r"/(ld-|lib(g?omp|iomp|gfortran|mpi|pmix|open-|event|hwloc|papi|pfm|sde|pocl|LLVM|clang|cuda))[^/]*$"
 )
-_BUFFERS = re.compile(r"_IO_file_doallocate|setlocale|tzset|__tz|pthread_create|getpw|iconv")
+_BUFFERS = re.compile(
+    r"_IO_file_doallocate|setlocale|tzset|__tz|pthread_create|getpw|iconv|_GLOBAL__sub_I_eh_alloc"
+)
 # With these facts, a block that we saw allocated may have been freed where we could not see it.
 _FREES_UNSEEN = ("own allocator", "unseen free")
 

@@ -60,8 +60,7 @@ def test_each_form_of_new_is_counted_once(work, library):
 def test_new_in_a_static_link(work):
     work.instrument("g++", "operators.cc", "-std=c++17", "-static")
     shown = work.trial("./app")
-    assert (work.last.stdout, shown["notes"]) == (OUTPUT, [])
-    assert [leak for leak in leaks(shown) if leak[0]] == LEAKS
+    assert (work.last.stdout, shown["notes"], leaks(shown)) == (OUTPUT, [], LEAKS)
 
 
 def test_each_library_that_a_c_program_loads_keeps_its_own_operators(work):

@@ -14,12 +14,20 @@
 __attribute__((weak)) void __libc_free(void *memory), tc_free(void *memory);
 void __real_free(void *memory);
 
+extern const char __executable_start[], etext[]; /* from the linker */
+
+static bool has_own_malloc(bool is_dynamic) {
+  volatile uintptr_t in_use = (uintptr_t)__real_free;
+  if (is_dynamic) return in_use >= (uintptr_t)__executable_start && in_use < (uintptr_t)etext;
+  return in_use != (uintptr_t)__libc_free || tc_free;
+}
+
 /* The linker redirects only the calls from one object file to another. */
 void tau_note_unseen_allocators(void) {
-  void (*volatile in_use)(void *) = __real_free;
-  if (in_use != __libc_free || tc_free)
+  bool is_dynamic = getauxval(AT_BASE) != 0;
+  if (has_own_malloc(is_dynamic))
     tau_fact("own allocator", program_invocation_short_name);
-  else if (getauxval(AT_BASE))
+  else if (is_dynamic)
     tau_fact("shared libraries allocate", "1");
 }
 #else
