@@ -12,7 +12,9 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("TAU_", "TAUCMD_"))]:
+        for name in [
+            name for name in os.environ if name.startswith(("TAU_", "TAUCMD_", "COLUMNS"))
+        ]:
             patch.delenv(name)
         base = tmp_path_factory.getbasetemp()
         shared = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base

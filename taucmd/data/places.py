@@ -10,6 +10,7 @@ from taucmd.data.profile import (
     KERNEL_GROUP,
     OPENMP_BODY_GROUP,
     OPENMP_GROUP,
+    OPENMP_RUNTIME_GROUP,
     OPENMP_WAIT_GROUP,
     OUTER_FRAMES,
     ROOT,
@@ -165,7 +166,7 @@ class Places:
         place = self.child(parent, function)
         if node.kind == Kind.LIBRARY:
             return place._replace(file=parent.file, line=parent.line)
-        if function.group == OPENMP_WAIT_GROUP:
+        if function.group in (OPENMP_WAIT_GROUP, OPENMP_RUNTIME_GROUP):
             outside = parent.construct or _Construct(parent.path, parent.function, -1)
             return place._replace(
                 file=parent.file, line=parent.line, construct=outside, in_runtime=function

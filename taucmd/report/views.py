@@ -15,7 +15,7 @@ from taucmd.report import tables
 from taucmd.report.tables import named_table
 
 _DEEPEST_INDENT = 16
-_OWN_FUNCTIONS, _OVERVIEW_NAME = 4, 36
+_OWN_FUNCTIONS, _OVERVIEW_NAME = 4, 44
 _NEGLIGIBLE = 0.0005  # of the whole: such a row would read 0.0%
 _ERROR = "+-"
 

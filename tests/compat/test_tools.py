@@ -78,7 +78,7 @@ def test_tau_exec(tau):
 def test_tau_exec_keeps_the_status_and_passes_over_a_scripts_helpers(tau):
     tau.build("gcc", "endings.c", "-pthread")
     tau.run("tau_exec", "-T", "serial", "-ebs", "sh", "-c", "./app; ls; ./none", status=127)
-    assert tau.show(".").function("last")["inclusive"] > 0.1
+    assert max(tau.show(".")["functions"], key=lambda each: each["samples"])["name"] == "last"
     assert "[UNWIND]" not in (tau / "profile.0.0.0").read_text()
 
 

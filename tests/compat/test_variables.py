@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import EXAMPLES, Workspace, need
+from harness import EXAMPLES, PROGRAMS, Workspace, need
 
 SERIAL = """#include <stdlib.h>
 #include <string.h>
@@ -27,6 +27,7 @@ def programs(tools, tmp_path_factory):
     (work / "no-small").write_text("BEGIN_EXCLUDE_LIST\nvoid small(void)\nEND_EXCLUDE_LIST\n")
     work.run(tools / "tau_cc.sh", "-tau_makefile=x", "-optCompInst", "serial.c", "-o", "serial")
     work.run(tools / "tau_cc.sh", "-optCompInst", EXAMPLES / "imbalance.c", "-o", "mpi")
+    work.run(tools / "tau_cc.sh", "-optCompInst", PROGRAMS / "sleepers.c", "-o", "sleepers")
     return work
 
 
@@ -45,8 +46,8 @@ def serial(programs, empty):
 
 @pytest.fixture
 def parallel(programs, empty):
-    def run(variables):
-        empty.run("mpirun", "-np", "2", programs / "mpi", "5", env=under(variables))
+    def run(variables, program="mpi"):
+        empty.run("mpirun", "-np", "2", programs / program, "5", env=under(variables))
         return empty
 
     return run
@@ -121,11 +122,11 @@ def test_otf2_for_all_ranks(parallel):
 
 @pytest.mark.parametrize("summary", ["0", "1"])
 def test_one_profile_for_all_ranks(parallel, summary):
-    work = parallel(f"TAU_PROFILE_FORMAT=merged TAU_SUMMARY={summary}")
+    work = parallel(f"TAU_PROFILE_FORMAT=merged TAU_SUMMARY={summary}", "sleepers")
     shown = work.show(".")
     assert (files(work), shown["ranks"], shown.calls("work")) == ("tauprofile.xml", 2, 10)
     assert ("by_rank" in shown.function("work")) == (summary == "0")
-    assert shown.function("work")["max"] > shown.function("work")["min"]
+    assert shown.function("work")["max"] > 1.2 * shown.function("work")["min"]
 
 
 @pytest.mark.parametrize(

@@ -24,11 +24,11 @@ def java(work):
 
 
 def test_sampling_names_methods_and_lines_on_each_thread(java):
-    shown = java.trial("java", "Pi")
+    shown = java.trial("java", "-Dterms=50000000", "Pi")
     assert java.last.stdout == "3.142\n"
     assert java.last.stderr.startswith("Trial 0")
-    assert java.show("--thread", "0").paths()["Pi.main > Pi.run > Pi.part"]["exclusive"] > 0.02
-    assert shown.paths()["Pi.run > Pi.part"]["exclusive"] > 0.02
+    assert java.show("--thread", "0").paths()["Pi.main > Pi.run > Pi.part"]["exclusive"] > 0.1
+    assert shown.paths()["Pi.run > Pi.part"]["exclusive"] > 0.1
     assert (shown["lines"][0]["file"], shown["lines"][0]["line"]) == ("Pi.java", 12)
 
 

@@ -1,7 +1,11 @@
+from typing import get_args
+
 import pytest
 from harness import write_profile, write_run
 
 from taucmd.analysis.wording import short_name
+from taucmd.cli.trial.show import View
+from taucmd.report import options
 
 
 @pytest.fixture
@@ -97,3 +101,40 @@ def test_long_and_hostile_names_keep_the_table_tidy(empty):
     assert max(map(len, text.splitlines())) <= 80
     assert "\x1b" not in text
     assert short_name(long, 25) == "void ns::solve<>()"
+
+
+@pytest.mark.parametrize("columns", [50, 80, 160])
+@pytest.mark.parametrize("view", [(), ("--view", "flat"), ("--view", "top-down")])
+def test_tables_obey_columns_and_keep_names_apart(empty, monkeypatch, columns, view):
+    names = [f"void lib::solver<std::vector<double>, {n}>::relax(lib::grid&, int)" for n in (1, 2)]
+    write_run(empty / "run", [{names[0]: 9e6, names[1]: 8e6}] * 2)
+    monkeypatch.setenv("COLUMNS", str(columns))
+    text = empty.ask("trial", "show", "run", *view).stdout
+    assert max(map(len, text.splitlines())) <= columns
+    assert all(name in text for name in names) == (columns == 160)
+    table = text.rpartition("--\n")[2].partition("\n\n")[0].splitlines()
+    assert len({row.rpartition(".000 ")[2].strip(" 1") for row in table}) == 3
+
+
+@pytest.mark.parametrize(
+    ("words", "ignored"),
+    [
+        ("--view threads --statistic max", "--statistic"),
+        ("--view matrix --statistic max", "--statistic"),
+        ("--view events --statistic max", "--statistic"),
+        ("--view events --metric TIME", "--metric"),
+        ("--view matrix --filter a", "--filter"),
+        ("--view metadata --limit 3", "--limit"),
+        ("--output --filter a", "--filter"),
+        ("--suggest-select-file --limit 1", "--limit"),
+        ("--view flat --statistic max --filter a --limit 1 --rank 0", None),
+    ],
+)
+def test_an_option_that_does_not_apply_gets_a_warning(empty, rows, words, ignored):
+    said = empty.ask("trial", "show", "run", *words.split()).stderr
+    assert said.startswith(f"warning: {ignored} does not apply") if ignored else not said
+
+
+def test_every_view_declares_its_options():
+    for view in get_args(View):
+        assert options.ignored(f"--view {view}", ["rank", "thread"]) == []

@@ -7,7 +7,9 @@ def test_two_callers_at_one_depth_keep_their_own_calls(work, mpi, arch):
         work.ask("target", "edit", "--arch", arch)
     work.build(mpi[0], "two_callers.c")
     paths = work.trial(*mpi[1], "./app").paths()
-    calls = [paths[f"main > {name} > exchange > MPI_Barrier"]["calls"] for name in ("setup", "solve")]
+    calls = [
+        paths[f"main > {name} > exchange > MPI_Barrier"]["calls"] for name in ("setup", "solve")
+    ]
     assert calls == [2, 40]
 
 

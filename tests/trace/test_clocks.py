@@ -17,11 +17,10 @@ def latencies(transfers):
     return transfers["end"][receives] - transfers["begin"][sends]
 
 
-@pytest.fixture
-def exported(work):
+def exported(work, program):
     work.ask("target", "edit", "--mpi-cc", "mpicc.openmpi")
     work.measure("--trace", "tau", "--compiler-inst")
-    work.instrument("mpicc.openmpi", "imbalance.c")
+    work.instrument("mpicc.openmpi", program)
     work.tau("mpirun.openmpi", "-np", "2", "./app", "100")
     work.ask("trial", "export", "--destination", "out")
     for path in (work / "out").glob("profile.*"):
@@ -29,21 +28,23 @@ def exported(work):
     return work / "out"
 
 
-def test_a_recorded_trace_with_offset_and_drift_added(work, exported):
-    before = latencies(loading.load(exported).trace.transfers()[0])
-    path = exported / "tautrace.1.0.0.trc"
+def test_a_recorded_trace_with_offset_and_drift_added(work):
+    folder = exported(work, "sleepers.c")
+    before = work.show("out")["trace"]["waits"][0]
+    path = folder / "tautrace.1.0.0.trc"
     records = np.fromfile(path, RECORD)
     records["time"] -= 7_000_000 + (records["time"] - records["time"][0]) // 2000
     records.tofile(path)
-    result = loading.load(exported)
+    result = loading.load(folder)
     found = latencies(result.trace.transfers()[0])
-    assert (len(found), found.min() >= 0) == (200, True)
+    assert (len(found), found.min() >= 0) == (100, True)
     assert re.search("clocks differed by up to (7,00|6,99)", result.profile.notes[0])
-    # Rank 0's messages lie 2 ms before they are received, so they prove no more than half of that.
-    assert np.abs(found - before).max() < 1.6e6
+    after = work.show("out")["trace"]["waits"][0]
+    assert after["seconds"] == pytest.approx(before["seconds"], rel=0.05)
 
 
-def test_taus_format_keeps_the_wait_for_a_nonblocking_receive(work, exported):
+def test_taus_format_keeps_the_wait_for_a_nonblocking_receive(work):
+    exported(work, "imbalance.c")
     ours, back = (work.show(*which)["trace"]["waits"][0] for which in ([], ["out"]))
     assert (back["kind"], back["rank"]) == (ours["kind"], ours["rank"])
     assert back["seconds"] == pytest.approx(ours["seconds"], rel=0.05)

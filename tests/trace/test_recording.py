@@ -95,10 +95,10 @@ def test_a_full_disk_stops_the_trace_and_not_the_profile(traced):
 
 def test_taus_variables_trace_outside_a_trial(work, mpi):
     work.ask("select", "compiler-inst")
-    work.instrument(mpi[0], "imbalance.c")
-    work.run(*mpi[1], "./app", "20", env={"TAU_TRACE": "1", "TRACEDIR": "out"})
+    work.instrument(mpi[0], "sleepers.c")
+    work.run(*mpi[1], "./app", env={"TAU_TRACE": "1", "TRACEDIR": "out"})
     names = ["events.0.edf", "events.1.edf", "tautrace.0.0.0.trc", "tautrace.1.0.0.trc"]
     assert sorted(os.listdir(work / "out")) == names
-    assert work.show("out").calls("work") == 40
-    assert ["main", "work"] in [cause["path"][:2] for cause in work.show("out")["trace"]["causes"]]
+    assert work.show("out").calls("work") == 10
+    assert work.show("out")["trace"]["causes"][0]["path"][:2] == ["main", "work"]
     assert not list(work.folder.glob("*.tauraw*"))

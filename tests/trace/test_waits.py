@@ -1,4 +1,9 @@
+from collections import Counter
+
 import pytest
+
+from taucmd.data import loading
+from taucmd.report.timeline import timeline
 
 pytestmark = pytest.mark.quiet
 
@@ -45,3 +50,25 @@ def test_without_a_trace_the_fix_is_named(work):
     work.trial("./app", "10")
     assert "tau select trace" in work.refuse("trial", "show", "--view", "waits")
     assert "tau select trace" in work.refuse("trial", "export", "--format", "otf2")
+
+
+def test_the_waits_obey_rank_and_thread(work):
+    work.ask("select", "trace")
+    work.build("mpicc", "hybrid.c", "-fopenmp")
+    work.trial("mpirun", "-np", "2", "./app", env={"OMP_WAIT_POLICY": "passive"})
+    assert {entry["rank"] for entry in work.show("--rank", "1")["trace"]["critical_path"]} <= {1}
+    for thread, has_rows in (("0", True), ("1", False)):
+        text = work.ask("trial", "show", "--view", "waits", "--thread", thread).stdout
+        assert ("MPI_Barrier" in text) == has_rows
+
+
+def test_the_timeline_shows_work_in_the_steps_that_have_no_sample(work):
+    work.ask("select", "trace")
+    work.build("mpicc", "imbalance.c")
+    work.trial("mpirun", "-np", "2", "./app")
+    page = timeline(loading.load(work / ".tau/trials/1").trace, None, 0, None)
+    [row], names = page["rows"], [function["name"] for function in page["functions"]]
+    spans = zip(row["functions"], row["steps"][1:], strict=False)
+    long_ones = Counter(names[function] for function, length in spans if length > 1e6)
+    assert long_ones["work"] >= 180  # of 200 steps, of which a quarter have a sample
+    assert long_ones["main"] <= 2

@@ -42,9 +42,10 @@ def _cpus(cpus: int) -> str:
 
 def _who(run: Evidence, threads: list[Placement]) -> str:
     numbers = sorted({thread.rank for thread in threads})
+    listed = counted(len(numbers), "rank") if numbers[3:] else ranks(numbers)
     if len(numbers) == len(threads):
-        return ranks(numbers) if run.profile.rank_count > 1 else "the program"
-    owners = f" of {ranks(numbers)}" if run.profile.rank_count > 1 else ""
+        return listed if run.profile.rank_count > 1 else "the program"
+    owners = f" of {listed}" if run.profile.rank_count > 1 else ""
     return counted(len(threads), "thread") + owners
 
 
@@ -59,9 +60,12 @@ def _crowd(threads: list[Placement]) -> tuple[list[Placement], int]:
     return max(crowds, key=lambda crowd: _mean_wait(crowd[0]), default=([], 0))
 
 
-def _binding(run: Evidence, on_host: list[Placement]) -> str:
-    """What gives each thread a core."""
-    threads = max(Counter((each.rank, each.context) for each in on_host).values())
+def _threads_a_rank(on_host: list[Placement]) -> int:
+    return max(Counter((each.rank, each.context) for each in on_host).values())
+
+
+def _binding(run: Evidence, threads: int) -> str:
+    """What gives a core to each of so many threads of a rank."""
     options = _BINDINGS.get(run.profile.metadata.of_thread(0).get(LAUNCHER, ""))
     parts = []
     are_bound = any(variable in run.record.environment for variable in _THREAD_VARIABLES)
@@ -74,13 +78,13 @@ def _binding(run: Evidence, on_host: list[Placement]) -> str:
 
 def _cure(run: Evidence, on_host: list[Placement]) -> tuple[str, str | None]:
     """A sentence, and what to try."""
-    binding, available = _binding(run, on_host), on_host[0].host_cpus
+    available = on_host[0].host_cpus
     if available and len(on_host) > available:
-        bind = f", and bind them: {binding}" if binding else "."
-        return (
-            f"The host has only {counted(available, 'CPU')}, so run fewer on each{bind}",
-            f"at most {available} ranks and threads in all on each host",
-        )
+        try_ = f"run at most {available} ranks and threads on it"
+        if binding := _binding(run, 1):
+            try_ += f", and bind them: {binding}"
+        return f"The host has only {counted(available, 'CPU')}, so {try_}", try_
+    binding = _binding(run, _threads_a_rank(on_host))
     words = (os.path.basename(word) for word in run.record.command)
     binder = next((word for word in words if word in _BINDERS), None)
     if binding:
@@ -101,7 +105,7 @@ def _claim(run: Evidence, on_host: list[Placement], hosts: int) -> Claim | None:
         state += "waited" if len(threads) == 1 else "each waited"
         cure = "The binding leaves room, so look for other programs on the host, or a CPU quota."
         try_ = "a node of its own"
-        if len(threads) > cpus.bit_count() and (binding := _binding(run, on_host)):
+        if len(threads) > cpus.bit_count() and (binding := _binding(run, _threads_a_rank(on_host))):
             cure, try_ = f"{cure} If there are none, bind them: {binding}", binding
     else:
         return None

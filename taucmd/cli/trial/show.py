@@ -174,7 +174,8 @@ def show(
     elif view == "placement" and result.profile:
         print(f"{overview.heading(result)}\n\n{placement_view.text(result.profile, query)}")
     elif view in resource_views.VIEWS and result.profile:
-        print(f"{overview.heading(result)}\n\n{resource_views.text(view, result.profile, query)}")
+        text = resource_views.text(view, result.profile, query, result.record)
+        print(f"{overview.heading(result)}\n\n{text}")
     elif view and result.profile:
         print(f"{overview.heading(result)}\n\n{views.VIEWS[view](result.profile, query)}")
     else:

@@ -52,7 +52,10 @@ __attribute__((noinline, section("tau_run_body"))) static void run_body(void *bo
   const struct launch *outer = running;
   unsigned number = launch->team.size > 1 ? ask(launch->gomp->omp_get_thread_num) : 0;
   tau_team_is_starting = false;
-  if (number) tau_team_join(&launch->team, number);
+  if (number)
+    tau_team_join(&launch->team, number);
+  else if (launch->team.size > 1)
+    tau_team_started();
   running = launch;
   launch->body(launch->data);
   running = outer;

@@ -33,8 +33,11 @@ static void on_parallel_end(ompt_data_t *data) {
 static void on_implicit_task(int endpoint, ompt_data_t *data, ompt_data_t *task_data, unsigned size,
                              unsigned number, int flags) {
   (void)task_data, (void)size;
-  if (endpoint == SCOPE_BEGIN && number && !(flags & TASK_INITIAL) && data->ptr)
+  if (endpoint != SCOPE_BEGIN || flags & TASK_INITIAL || !data || !data->ptr) return;
+  if (number)
     tau_team_join(data->ptr, number);
+  else
+    tau_team_started();
 }
 
 static void on_wait(int kind, int endpoint, ompt_data_t *data, ompt_data_t *task_data,

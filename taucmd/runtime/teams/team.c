@@ -11,6 +11,7 @@
 static const char region_of_body[] = TAU_LABEL("of body", "OpenMP team");
 static const char region_at_call[] = TAU_LABEL("at call", "OpenMP team");
 static const char barrier[] = TAU_LABEL("OpenMP barrier", "OpenMP wait");
+static const char starting[] = TAU_LABEL("OpenMP runtime", "OpenMP runtime");
 static const char idle[] = TAU_LABEL("OpenMP idle", "OpenMP wait");
 
 bool tau_follows_teams;
@@ -42,7 +43,16 @@ void tau_team_open(struct tau_team *team, const void *body, const void *site, vo
   if (tau_open_loose(thread, node, (uintptr_t)team)) {
     if (tau_on_stack(thread, limit)) thread->top->limit = limit;
     team->node = node;
+    if (team->size > 1 && (node = tau_child(&thread->timers, node, TAU_NAMED, (uintptr_t)starting)))
+      tau_push_loose(thread, node, thread->record->last_ticks);
   }
+  tau_release(thread);
+}
+
+void tau_team_started(void) {
+  struct tau_thread *thread = TAU_CLAIM_SELF();
+  if (!thread) return;
+  if (is_timer(thread->top, starting)) tau_close_wait(thread);
   tau_release(thread);
 }
 
@@ -109,7 +119,7 @@ bool tau_barrier_begin(void *frame, uintptr_t limit, const void *owner) {
   if (!thread) return false;
   tau_close_deeper(thread, TAU_OWN_SP() + 1);
   bool opened = false;
-  if (!is_timer(thread->top, barrier) && is_in_team(thread)) {
+  if (!is_timer(thread->top, barrier) && !is_timer(thread->top, starting) && is_in_team(thread)) {
     struct tau_node *node =
         frame ? tau_called_node(thread, TAU_NAMED, barrier, frame, 0)
               : tau_child(&thread->timers, thread->top->under, TAU_NAMED, (uintptr_t)barrier);

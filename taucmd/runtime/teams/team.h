@@ -23,13 +23,15 @@ extern TAU_HIDDEN bool tau_follows_teams;
  * if only `site`, the call that opens it, is known. Samples are unwound as far as `limit`. */
 void tau_team_open(struct tau_team *team, const void *body, const void *site, void *frame,
                    uintptr_t limit);
+/* Once it has woken the workers, which can mean waiting for them. */
+void tau_team_started(void);
 void tau_team_close(struct tau_team *team);
 
 /* In a worker, before its part of the region. */
 void tau_team_join(struct tau_team *team, unsigned number);
 
-/* The barrier at a region's end may go without a `frame`, an `owner` and an end. `owner` tells apart
- * two reports of one barrier. Returns whether it has opened a timer. */
+/* The barrier at a region's end may go without a `frame`, an `owner` and an end. `owner` tells
+ * apart two reports of one barrier. Returns whether it has opened a timer. */
 bool tau_barrier_begin(void *frame, uintptr_t limit, const void *owner);
 void tau_barrier_end(const void *owner);
 
