@@ -41,7 +41,9 @@ class Elf:
     def __init__(self, path: str) -> None:
         """Raises OSError, or one of DAMAGE."""
         self.path = path
-        if not stat.S_ISREG(os.stat(path).st_mode):
+        status = os.stat(path)
+        self.modified_at = status.st_mtime
+        if not stat.S_ISREG(status.st_mode):
             raise Damaged("not a plain file")
         with open(path, "rb") as file:
             self.image = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

@@ -11,6 +11,7 @@ from taucmd.binary.cursor import DAMAGE
 from taucmd.binary.debug_files import DebugFiles
 from taucmd.binary.demangle import demangled
 from taucmd.binary.elf import Elf
+from taucmd.binary.fortran_directives import directive_at
 from taucmd.binary.fortran_names import MAIN_PROGRAM, FortranNames, is_module_symbol
 from taucmd.binary.lines import Location
 from taucmd.binary.ranges import ranges_of
@@ -189,11 +190,17 @@ class Program:
         directive = self._debug.declared_at(function)
         if not directive.line:
             directive = unit.lines.at_entry(start)
+        is_fortran = _language(unit, function) in FORTRAN_LANGUAGES
+        around = _enclosing_functions(function)
+        if is_fortran and "._omp_fn." in symbol:
+            depth = len([each for each in around if _is_body(each)])
+            directive = directive_at(directive, depth, self._elf.modified_at)
         host_symbol = outlined.host_symbol(symbol)
-        if not host_symbol.startswith("_Z") and (host := _enclosing_function(function)):
-            name = self._routine(unit, host).name
+        hosts = [each for each in around if not _is_body(each)]
+        if hosts and not host_symbol.startswith("_Z"):
+            name = self._routine(unit, hosts[0]).name
         elif host_symbol:
-            name = self._spelled(host_symbol, _language(unit, function) in FORTRAN_LANGUAGES)
+            name = self._spelled(host_symbol, is_fortran)
         else:
             name = self._host_by_line(unit, directive, start)
         return Routine(name, symbol, directive, self._body_numbers.of(own[0]) if own else 0)
@@ -236,11 +243,14 @@ def _language(unit: CodeUnit, function: Entry) -> int | None:
     return next((root.number(At.LANGUAGE) for root in roots if At.LANGUAGE in root.values), None)
 
 
-def _enclosing_function(body: Entry) -> Entry | None:
-    parent = definition_of(body).parent()
-    while parent and (parent.tag != Tag.SUBPROGRAM or _is_body(parent)):
-        parent = parent.parent()
-    return parent
+def _enclosing_functions(body: Entry) -> list[Entry]:
+    """Innermost first. gcc puts the entry of a body within that of what holds its directive."""
+    found = []
+    entry: Entry | None = definition_of(body)
+    while entry and (entry := entry.parent()):
+        if entry.tag == Tag.SUBPROGRAM:
+            found.append(entry)
+    return found
 
 
 def _continues(caller: Entry, call: Entry) -> bool:

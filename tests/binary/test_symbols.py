@@ -188,7 +188,7 @@ def test_fortran_names_its_module_only_for_namesakes(empty, form):
         "mesh::relax": 12,
         "mesh::relax [OpenMP line 14]": 14,
         "smooth": 20,
-        "smooth [OpenMP line 24]": 24,
+        "smooth [OpenMP line 23]": 23,
         "smooth [OpenMP line 25]": 25,
         "MAIN__": 32,
         "finish": 43,

@@ -1,4 +1,4 @@
-! Two modules have a `relax`. Directives are at lines 14, 24 and 25.
+! Two modules have a `relax`. Directives are at lines 14, 23 and 25.
 module grid
 contains
   subroutine relax(a)
@@ -20,8 +20,8 @@ contains
   subroutine smooth(a)
     real(8) :: a(100)
 
-    a(3) = 1
-    !$omp parallel
+    !$omp parallel &
+    !$omp shared(a)
     !$omp task
     a(2) = sin(a(1))
     !$omp end task
