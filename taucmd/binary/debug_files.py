@@ -1,5 +1,6 @@
 """Finding debug information that is kept outside a program: where gdb would look for it."""
 
+import contextlib
 import os
 import struct
 import zlib
@@ -8,7 +9,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from taucmd.binary.codes import At
-from taucmd.binary.cursor import Bytes, Cursor
+from taucmd.binary.cursor import DAMAGE, Bytes, Cursor
 from taucmd.binary.elf import Elf, open_if_elf
 from taucmd.binary.units import Dwarf, Unit
 
@@ -34,7 +35,10 @@ class DebugFiles:
         self._folder = os.path.dirname(os.path.realpath(home))
         self.missing: dict[str, Kind] = {}  # files that were needed, and are gone or out of date
         # The file that holds the debug sections.
-        self.main = elf if elf.has(".debug_info") else self._separate(elf) or elf
+        self.main = elf
+        if not elf.has(".debug_info"):
+            with contextlib.suppress(*DAMAGE):  # The program's own symbols are still good.
+                self.main = self._separate(elf) or elf
         self.dwarf = Dwarf(lambda name: self.main.content(f".debug_{name}"), self._shared)
 
     def _separate(self, elf: Elf) -> Elf | None:

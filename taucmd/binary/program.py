@@ -273,9 +273,10 @@ def _cpp_name(function: Entry, symbols: list[str]) -> tuple[str, str]:
             return demangled(symbol), symbol
     if function.name in symbols or cpp_names.has_c_linkage(function):
         return function.name, function.name
-    if not cpp_names.describes_types(function):
-        return function.name, ""
-    return cpp_names.function_name(function), ""
+    with contextlib.suppress(*DAMAGE):  # One odd type must not cost the whole unit its lines.
+        if cpp_names.describes_types(function):
+            return cpp_names.function_name(function), ""
+    return function.name, ""
 
 
 def _public_alias(name: str, symbols: list[Symbol]) -> str:
