@@ -171,7 +171,7 @@ def _unknown_blocking(trees: list[tuple[ThreadTree, list[float]]]) -> list[str]:
         return []
     return [
         f"{seconds / life:.0%} of the time is off the CPU with an unknown caller, so it hangs "
-        "below the innermost timer. Page faults and system calls that bypass libc block in that way."
+        "below the innermost timer. Page faults, and system calls that bypass libc, do that."
     ]
 
 

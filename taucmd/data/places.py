@@ -21,11 +21,12 @@ from taucmd.data.profile import (
 from taucmd.data.raw import FRAMES, THROTTLED, TIMERS, Kind, Label, Node, Process, Thread
 from taucmd.data.symbols import Frame, Stack, demangled
 from taucmd.data.tables import Tables
-from taucmd.select_file import split_name
+from taucmd.select_file import host_of, split_name
 
 _MARKERS = {Kind.FOLDED: "[deeper calls]", Kind.CUT: OUTER_FRAMES}
 _BEFORE_MAIN = {"_start", "__libc_start_call_main", "clone", "clone3", "__clone", "start_thread"}
 _BEFORE_MAIN |= {"__clone3", "_dl_start_user", "[libc.so.6]"}
+_WITH_A_BODY = ("OpenMP parallel", "OpenMP task")
 _TEAM_GROUP, _OF_BODY = "OpenMP team", "of body"  # see runtime/teams/team.c
 
 
@@ -182,6 +183,10 @@ class Places:
 
     def _place_construct(self, parent: Place, node: Node, function: Function) -> Place:
         site = self.thread.nodes.get(node.parent)
+        if site and "libgomp" in self.process.facts and function.name in _WITH_A_BODY:
+            body = next((frame.function for frame in self.stack(site)), function)
+            if body.group == OPENMP_BODY_GROUP and body.line:
+                parent = parent._replace(file=body.file, line=body.line)
         where = f" {os.path.basename(parent.file)}:{parent.line}" if parent.line else ""
         named = function._replace(name=function.name + where, file=parent.file, line=parent.line)
         if function.name == "OpenMP task" and site and site.kind == Kind.FRAME:
@@ -199,7 +204,7 @@ class Places:
         if not body or body.group != OPENMP_BODY_GROUP:
             host = self.function_at(parent)
             where = f"line {parent.line}" if parent.line else "region"
-            name = f"{host.name.partition(' [OpenMP ')[0]} [OpenMP {where}]"
+            name = f"{host_of(host.name) or host.name} [OpenMP {where}]"
             body = Function(name, parent.file, parent.line, OPENMP_BODY_GROUP, host.library)
         if self.tables.keeps(body):
             place = self.child(parent, body)._replace(file=body.file, line=body.line)
@@ -237,7 +242,10 @@ class Places:
         if not construct or construct.region < 0:
             return False
         is_first = bool(place.in_runtime) or place.path == construct.path
-        return is_first and (number == construct.function or _is_unnamed(function))
+        may_be_it = _is_unnamed(function) or (
+            function.group == OPENMP_BODY_GROUP and not function.line
+        )
+        return is_first and (number == construct.function or may_be_it)
 
     def _work_at(self, place: Place, frame: Frame, is_body: bool) -> SharedWork | None:
         if not place.construct or place.construct.region < 0 or not frame.line:

@@ -40,7 +40,7 @@ class Tables:
             return True
         if function.group in _NOT_SELECTED_BY_INCLUDING:
             return not self.selection.excludes(function.name)
-        return self.selection.keeps(function.name, function.file)
+        return self.selection.keeps(function.name, function.file, function.symbol)
 
     def _loop_at(self, binary: str, file: str, line: int) -> openmp_loops.Loop | None:
         """The innermost of OpenMP's loops that holds a line."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from taucmd.binary.demangle import can_demangle
 from taucmd.builder import cache, cuda, java, mpi, opencl, papi, plan, runtime, shmem, toolchain
 from taucmd.builder.compilation import arch_of
 from taucmd.errors import TauError
@@ -81,9 +82,9 @@ def _python(target: Target) -> str:
 
 
 def _symbols() -> str:
-    if not (path := shutil.which("addr2line")):
-        raise TauError("no addr2line, so functions have no names. Install binutils.")
-    return f"functions and lines from {path}"
+    if not can_demangle():
+        raise TauError("no libstdc++.so.6, so C++ names stay mangled. Install it.")
+    return "functions and lines from DWARF; C++ names by libstdc++"
 
 
 def _counters(target: Target) -> str:

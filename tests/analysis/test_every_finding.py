@@ -188,7 +188,7 @@ def test_shared_cores_come_first_and_take_the_saving_of_their_symptoms():
     times = {"work": 1, "MPI_Barrier": 1, "[waiting for a core]": 2}
     window = {"Seconds Waiting For A Core Between MPI_Init And MPI_Finalize": "2.0"}
     found = found_in(two(times, metadata=[each | window for each in placed(["0", "0"], 2)]))
-    assert list(found)[0] == "shared_cores"
+    assert next(iter(found)) == "shared_cores"
     assert (found["shared_cores"].saving, found["mpi_wait"].saving) == (3, 0)
     assert "could save" not in found["mpi_wait"].text
 

@@ -100,7 +100,7 @@ def test_long_and_hostile_names_keep_the_table_tidy(empty):
     text = empty.ask("trial", "show", "run").stdout
     assert max(map(len, text.splitlines())) <= 80
     assert "\x1b" not in text
-    assert short_name(long, 25) == "void ns::solve<>()"
+    assert short_name(long, 25) == "ns::solve<>()"
 
 
 @pytest.mark.parametrize("columns", [50, 80, 160])
