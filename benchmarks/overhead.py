@@ -26,6 +26,7 @@ from taucmd.analysis.confidence import t_quantile
 TAU = str(Path(sys.executable).with_name("tau"))
 QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 TOP = 3
+WAITS = ("[", "MPI_", "OpenMP ")
 
 
 def tau(*words: str) -> str:
@@ -62,6 +63,7 @@ def cost(measurement: str, plain: str, measured: str, rounds: int, in_turn: bool
 
 def bare(name: str) -> str:
     """Without template arguments, parameters, result type, scope and clone suffix."""
+    name = name.partition(" [OpenMP ")[0]
     while (shorter := re.sub(r"<[^<>]*>", "", name)) != name:
         name = shorter
     name = re.sub(r"[(<].*|\._omp_fn.*|\.(part|isra|constprop).*|^__\w+_MOD_", "", name)
@@ -88,7 +90,7 @@ def agreement(command: str) -> str:
     ours, owners = Counter[str](), []
     for node in loads(tau("trial", "show", "--json"))["tree"]:
         name, above = bare(node["name"]), "" if node["parent"] is None else owners[node["parent"]]
-        owners.append(name if name in theirs else "" if name.startswith(("[", "MPI_")) else above)
+        owners.append(name if name in theirs else "" if node["name"].startswith(WAITS) else above)
         ours[owners[-1]] += node["exclusive"]
     del ours[""]
     top = [name for name, _ in theirs.most_common(TOP)]

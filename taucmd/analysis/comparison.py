@@ -1,9 +1,10 @@
 """Whether a change helped: two trials, or two groups of repeats, side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from taucmd.analysis import sampling_error
 from taucmd.analysis.confidence import Difference, difference
 from taucmd.analysis.runs import Run, by_name, common_names
 
@@ -56,7 +57,8 @@ def _verdict(change: Difference, whole: float) -> Verdict:
 
 def _function_changes(before: Sequence[Run], after: Sequence[Run]) -> list[FunctionChange]:
     runs = [*before, *after]
-    named = [by_name(r.functions or {}, n) for r, n in zip(runs, common_names(runs), strict=True)]
+    pairs = list(zip(runs, common_names(runs), strict=True))
+    named = [by_name(run.functions or {}, names) for run, names in pairs]
     sides = [list(filter(None, side)) for side in (named[: len(before)], named[len(before) :])]
     if not all(sides):
         return []
@@ -65,6 +67,11 @@ def _function_changes(before: Sequence[Run], after: Sequence[Run]) -> list[Funct
         name: difference(*([functions.get(name, 0) for functions in side] for side in sides))
         for name in names
     }
+    # Without repeats, the sampling error is the least that the noise can be.
+    variances = [by_name(run.variances, names) for run, names in pairs]
+    for name, change in changes.items():
+        if change.margin is None and (variance := sum(each.get(name, 0) for each in variances)):
+            changes[name] = replace(change, margin=sampling_error.margin(variance))
     whole = sum(change.before for change in changes.values())
     found = (
         FunctionChange(n, c, _verdict(c, whole)) for n, c in changes.items() if c.before or c.after

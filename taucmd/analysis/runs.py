@@ -4,9 +4,9 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from taucmd.analysis import summary
+from taucmd.analysis import sampling_error, summary
 from taucmd.analysis.short_names import display_names
 from taucmd.data.profile import Function
 from taucmd.data.record import TrialRecord
@@ -33,6 +33,7 @@ class Run:
     # Exclusive seconds, or the chosen metric, for the mean rank. None for a baseline.
     functions: dict[Function, float] | None
     slowest_thread: dict[Function, float]  # the same for the thread that has the most of each
+    variances: dict[Function, float] = field(default_factory=dict)  # of `functions`, from sampling
 
 
 def as_run(result: Result, metric: str | None = None) -> Run:
@@ -46,7 +47,9 @@ def as_run(result: Result, metric: str | None = None) -> Run:
     longest = by_thread.mean if profile.summarized else by_thread.max
     means = dict(zip(profile.functions, by_thread.mean.tolist(), strict=True))
     slowest = dict(zip(profile.functions, longest.tolist(), strict=True))
-    return Run(result.label, record, result.elapsed, profile.rank_count, means, slowest)
+    of_means = sampling_error.Samples(profile, column).by_function() / profile.rank_count**2
+    variances = dict(zip(profile.functions, of_means.tolist(), strict=True))
+    return Run(result.label, record, result.elapsed, profile.rank_count, means, slowest, variances)
 
 
 def common_names(runs: Sequence[Run]) -> list[dict[Function, str]]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from taucmd.data.profile import Profile
+from taucmd.data.profile import LIBRARY_GROUPS, Profile
 from taucmd.data.rows import Floats, Ints, sum_by
 
 _STANDARD_ERRORS = 1.96
@@ -51,6 +51,9 @@ class Samples:
         self._paths = np.array([line.path % (paths + 1) for line in lines], np.int64)
         self._timer_of = self._timers() if self.count else np.arange(paths + 1)
         self._in_timer = sum_by(self._timer_of[self._paths], self._counts, paths + 1)
+        # Samples in a library's timer do not share out its time: each counts for itself.
+        is_library = np.array([f.group in LIBRARY_GROUPS for f in profile.functions], bool)
+        self._in_timer[:-1][is_library[profile.paths.function]] = np.inf
 
     def _timers(self) -> Ints:
         """For each path, the innermost timer on it."""

@@ -2,8 +2,12 @@ import random
 
 import pytest
 from harness import write_run
+from made_up import made_up
 
+from taucmd.analysis.comparison import compare
 from taucmd.analysis.confidence import difference, t_quantile
+from taucmd.analysis.runs import as_run
+from taucmd.data.result import Result
 
 
 def add(work, *runs):
@@ -90,3 +94,13 @@ def test_a_failure_stops_the_repeats_and_is_never_called_faster(work):
         "2 still to run" in work.tau("trial", "create", "--repeat", "3", "false", status=1).stderr
     )
     assert "trial 1 is failed" in work.refuse("trial", "compare", "0", "1")
+
+
+@pytest.mark.parametrize(("samples", "verdict"), [(10, "no clear change"), (10_000, "slower")])
+def test_a_function_of_two_single_runs_must_change_beyond_its_sampling_error(samples, verdict):
+    before, after = (
+        as_run(Result("0", None, made_up({0: {"a": (time, samples), "b": (1, samples)}})))
+        for time in (1, 1.2)
+    )
+    change = compare([before], [after]).functions[0]
+    assert (change.name, change.verdict) == ("a", verdict)
