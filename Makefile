@@ -13,6 +13,8 @@ demo: .venv/base
 test: .venv/test
 	@scripts/system-packages || echo "The tests that need those packages will be skipped."
 	rm -rf build/test-cache
+	@# Under PYTHONDONTWRITEBYTECODE, each of the tests' commands would compile the package anew.
+	@"$(BIN)/python" -m compileall -q -x runtime taucmd migrations
 	$(PYTEST) -m "not quiet" -n logical --maxprocesses 8 --dist loadfile $(TESTS) || test $$? = 5
 	$(PYTEST) -m quiet $(TESTS) || test $$? = 5
 

@@ -18,7 +18,7 @@ _LOOPS = "INSTRUMENT_SECTION"
 _SECTIONS = ("EXCLUDE_LIST", "INCLUDE_LIST", "FILE_EXCLUDE_LIST", "FILE_INCLUDE_LIST", _LOOPS)
 _LOOP_OPTION = re.compile(r'\s*(\w+)\s*=\s*(?:"([^"]*)"|([^\s"]+))')
 # What follows the name of a function in that of an OpenMP body in it: ours, and the demangler's.
-_BODY = re.compile(r" ?\[(?:OpenMP (?:line|region) [\d#]+|clone \._omp_fn\.[\d#]+)\]$")
+_BODY = re.compile(r" ?\[(?:OpenMP (?:line|region)(?: [\d#]+)?|clone \._omp_fn\.[\d#]+)\]$")
 _GCC_BODY_SYMBOL = re.compile(r"\._omp_fn\.\d+$")
 
 

@@ -195,6 +195,12 @@ class Places:
         place = self.child(parent, named)._replace(file=parent.file, line=parent.line)
         return self._inside(parent, place, hosts | {parent.function})
 
+    def _body_opened_at(self, call: Place) -> Function:
+        host = self.function_at(call)
+        where = f"line {call.line}" if call.line else "region"
+        name = f"{host_of(host.name) or host.name} [OpenMP {where}]"
+        return Function(name, call.file, call.line, OPENMP_BODY_GROUP, host.library)
+
     def _place_region(self, node: Node, label: Label) -> Place:
         """A region of a sampled run is known by its body, or else by the line that opened it."""
         parent, body = self.of(node.parent), None
@@ -202,10 +208,7 @@ class Places:
             parent = self.of(frame.parent)
             body = next((each.function for each in self.stack(frame)), None)
         if not body or body.group != OPENMP_BODY_GROUP:
-            host = self.function_at(parent)
-            where = f"line {parent.line}" if parent.line else "region"
-            name = f"{host_of(host.name) or host.name} [OpenMP {where}]"
-            body = Function(name, parent.file, parent.line, OPENMP_BODY_GROUP, host.library)
+            body = self._body_opened_at(parent)
         if self.tables.keeps(body):
             place = self.child(parent, body)._replace(file=body.file, line=body.line)
         else:
@@ -296,6 +299,13 @@ class Places:
             )
         if place.in_runtime and libraries.is_system_library(outermost.library):
             return place
+        if (
+            place.in_runtime
+            and not place.construct
+            and _is_unnamed(outermost)
+            and place.path != self.root.path
+        ):
+            stack = (Frame(self._body_opened_at(place), "", 0),)  # of a team of one
         numbers = [self.tables.functions.add(frame.function) for frame in stack]
         own = self._own_frames(place, stack, numbers)
         if is_script:

@@ -162,10 +162,14 @@ def test_those_of_a_trace(work, case):
     assert set(shown.kinds()) & set(OF_A_TRACE.values()) == {OF_A_TRACE[case]}
     assert "critical_path" in shown.kinds()
     assert all(finding["evidence"] for finding in shown["findings"])
-    # Rank 0 waits for 0.1 s. Even work would save half of that, however many findings see it.
-    of_waits = {"load_imbalance", "mpi_wait", *OF_A_TRACE.values()}
-    savings = [each["saving"] for each in shown["findings"] if each["kind"] in of_waits]
-    assert sum(savings) == pytest.approx(0.05, rel=0.4)
+    [waiting] = [each for each in shown["findings"] if each["kind"] == OF_A_TRACE[case]]
+    assert waiting["function"] == "culprit"
+    # Several findings see rank 0's wait of 0.1 s. Together they save no more than MPI's time.
+    of_waits = {"load_imbalance", "mpi_wait", waiting["kind"]}
+    saved = sum(each["saving"] for each in shown["findings"] if each["kind"] in of_waits)
+    calls = (f for f in shown["functions"] if f["group"] == "MPI")
+    in_mpi = sum(f["mean"] for f in calls if f["name"] not in ("MPI_Init", "MPI_Finalize"))
+    assert 0.04 < saved < in_mpi + 0.01
 
 
 def test_a_trace_without_waits_has_no_critical_path(work, mpi):

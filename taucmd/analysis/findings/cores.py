@@ -103,9 +103,7 @@ def _claim(run: Evidence, on_host: list[Placement], hosts: int) -> Claim | None:
         cpus = reduce(or_, (thread.used or thread.allowed for thread in threads))
         state = f"{_who(run, threads)} ran on {_cpus(cpus)} of {host}, and "
         state += "waited" if len(threads) == 1 else "each waited"
-        cure = (
-            "The binding leaves room, so look for other programs, a CPU quota or a busy hypervisor."
-        )
+        cure = "The binding leaves room: look for other programs, a CPU quota or a busy hypervisor."
         try_ = "a node of its own"
         if len(threads) > cpus.bit_count() and (binding := _binding(run, _threads_a_rank(on_host))):
             cure, try_ = f"{cure} If there are none, bind them: {binding}", binding

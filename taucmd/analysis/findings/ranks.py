@@ -52,7 +52,9 @@ def _imbalance(run: Evidence, efficiency: Efficiency) -> Iterator[Claim]:
     function, times = _uneven_function(run, int(useful.argmax())) or (None, useful)
     name, try_ = "the work outside MPI", None
     if function is not None and run.name(function) != ROOT:
-        name = run.name(function)
+        name = (
+            "being blocked, off the CPU," if run.name(function) == OFF_CPU else run.name(function)
+        )
     elif not run.record.setting("sample", False):
         try_ = "tau measurement edit --sample"
     slow = numbers[times >= times.max() - (times.max() - times.mean()) / 10].tolist()

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from taucmd.analysis.causes import Share, causes
 from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence
 from taucmd.analysis.wording import counted, seconds
+from taucmd.data.libraries import is_system_library
+from taucmd.data.profile import ROOT, Profile
 from taucmd.data.trace.stored import Trace
 
 _TITLES = {
@@ -15,13 +17,25 @@ _TITLES = {
 }
 
 
+def _own_function(profile: Profile, path: int) -> int:
+    """The function at the end of a path; or for one of the system's, its caller."""
+    parents, functions = profile.paths.parent, profile.paths.function
+    while parents[path] >= 0 and is_system_library(profile.functions[functions[path]].library):
+        path = int(parents[path])
+    return int(functions[path])
+
+
+def _name(run: Evidence, function: int) -> str:
+    return "code without a timer or a sample" if run.name(function) == ROOT else run.name(function)
+
+
 def _top(trace: Trace, shares: list[Share]) -> tuple[int, int, float]:
     """The rank and the function that have the most of them, and its seconds."""
     totals: Counter[tuple[int, int]] = Counter()
     for share in shares:
         key = (
             int(trace.profile.threads[share.thread, 0]),
-            int(trace.profile.paths.function[share.path]),
+            _own_function(trace.profile, share.path),
         )
         totals[key] += share.seconds  # type: ignore[assignment]
     [((rank, function), value)] = totals.most_common(1)
@@ -44,7 +58,7 @@ def rules(run: Evidence, trace: Trace) -> Iterator[Claim]:
             f"{run.name(int(profile.paths.function[worst.path]))} ({counted(worst.count, 'time')}, "
             f"{seconds(worst.seconds / worst.count)} each) for another to {verb}. "
             f"{min(part / total, 1):.0%} of such waiting is caused by "
-            f"{run.name(function)} on rank {rank}."
+            f"{_name(run, function)} on rank {rank}."
         )
         mean = total / profile.rank_count
         evidence = {"seconds": mean, "rank": rank, "share": min(part / total, 1)}
@@ -53,7 +67,7 @@ def rules(run: Evidence, trace: Trace) -> Iterator[Claim]:
         rank, function, part = _top(trace, found.critical_path)
         text = (
             f"Critical path: {part / length:.0%} of its {seconds(length)} is in "
-            f"{run.name(function)} on rank {rank}. Only time off this path shortens the run."
+            f"{_name(run, function)} on rank {rank}. Only time off this path shortens the run."
         )
         evidence = {"seconds": part, "rank": rank, "share": part / length}
         yield Claim("critical_path", text, {**evidence}, saving=part / 10, function=function)

@@ -6,6 +6,7 @@
 #include "core/feature.h"
 #include "core/library.h"
 #include "sampling/off_cpu.h"
+#include "sampling/sampling.h"
 
 #define SHORTEST_BLOCK_NS 10000
 
@@ -35,6 +36,7 @@ void tau_may_have_blocked(const void *function, void *frame, uint64_t start) {
       call = tau_called_node(thread, TAU_FRAME, function, frame, 0);
     struct tau_node *node = call ? tau_marker(&thread->samples, call, TAU_OFF_CPU) : NULL;
     if (node) node->ticks += blocked;
+    if (node && thread->trace.at) tau_trace_blocked(thread, call, blocked, now);
   }
   errno = saved_errno;
   tau_release(thread);

@@ -4,16 +4,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/clock.h"
 #include "core/feature.h"
 #include "core/schedstat.h"
 #include "core/store.h"
 
-#define LOOK_INTERVAL_NS 4000000
+#define FEW_SAMPLES 2
+#define SAMPLES_BETWEEN_LOOKS 128
 
 static struct tau_placement_record *_Atomic latest;
 static TAU_TLS struct tau_placement_record *own;
-static TAU_TLS uint64_t last_look;
+static TAU_TLS uint64_t samples;
 
 /* Libraries bind a thread after it has started. Where it ran before that says nothing. */
 static void look(void) {
@@ -27,15 +27,18 @@ static void look(void) {
   if (cpu >= 0 && cpu < TAU_MAX_CPUS) own->used[cpu / 64] |= UINT64_C(1) << cpu % 64;
 }
 
-static void look_if_due(uint64_t now) {
-  if (!own || now - last_look < tau_as_ticks(LOOK_INTERVAL_NS)) return;
-  last_look = now;
-  look();
+static bool is_on_new_cpu(void) {
+  int cpu = sched_getcpu();
+  return cpu >= 0 && cpu < TAU_MAX_CPUS && !(own->used[cpu / 64] >> cpu % 64 & 1);
 }
 
+/* A look takes a system call. They come ever more rarely, unless the thread has moved. */
 static void on_sample(struct tau_thread *thread, struct tau_node *node) {
   (void)thread, (void)node;
-  look_if_due(tau_now());
+  if (!own) return;
+  samples++;
+  bool is_power_of_two = (samples & (samples - 1)) == 0;
+  if (is_power_of_two || samples % SAMPLES_BETWEEN_LOOKS == 0 || is_on_new_cpu()) look();
 }
 
 static void start_process(void) {
@@ -45,7 +48,7 @@ static void start_process(void) {
 
 static void start_thread(struct tau_thread *thread) {
   struct tau_placement_record *record = tau_store_block(TAU_BLOCK_PLACEMENT, sizeof *record);
-  last_look = 0;
+  samples = 0;
   if (!(own = record)) return;
   record->thread = thread->record;
   record->earlier = latest;
@@ -65,7 +68,7 @@ static void read_totals(struct tau_placement_record *record) {
 static void stop_thread(struct tau_thread *thread) {
   (void)thread;
   if (!own) return;
-  if (!last_look) look();
+  if (samples < FEW_SAMPLES) look();
   read_totals(own);
 }
 

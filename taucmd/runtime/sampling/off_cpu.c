@@ -6,6 +6,8 @@
 #include "core/schedstat.h"
 
 #define MIN_ABSENCE_NS 20000 /* less than this is an interrupt, or the two clocks' jitter */
+#define LONGEST_GAP 8        /* times TAU_LONG_GAP_NS */
+#define CALM_LOOKS 8
 #define QUEUE_READ_INTERVAL_NS 1000000
 
 /* Ticks off the CPU. */
@@ -18,7 +20,9 @@ static TAU_TLS struct {
   long sleeps, losses; /* how often it had given up its core, and had it taken away */
   uint64_t queued;     /* its ticks on the run queue, as read at `queue_read` */
   uint64_t queue_read;
-  uint64_t charged; /* how many of those have been charged */
+  uint64_t charged;  /* how many of those have been charged */
+  uint64_t long_gap; /* ticks; see adapt_long_gap */
+  unsigned calm_looks;
 } seen;
 
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
@@ -27,7 +31,24 @@ static uint64_t read_queued(const struct tau_thread *thread) {
   return tau_as_ticks(tau_read_schedstat(thread->record->tid).queued_ns);
 }
 
+/* Counters set the thread's `long_ticks` to 0, to hear of every event. */
+static void set_long_gap(struct tau_thread *thread, uint64_t ticks) {
+  seen.long_gap = ticks;
+  seen.calm_looks = 0;
+  if (thread->long_ticks) thread->long_ticks = ticks;
+}
+
+/* A look takes a system call. While the thread keeps its core, longer gaps go without one. */
+static void adapt_long_gap(struct tau_thread *thread, int64_t off) {
+  uint64_t shortest = tau_as_ticks(TAU_LONG_GAP_NS);
+  if (off > (int64_t)shortest)
+    set_long_gap(thread, shortest);
+  else if (++seen.calm_looks == CALM_LOOKS && seen.long_gap < LONGEST_GAP * shortest)
+    set_long_gap(thread, 2 * seen.long_gap);
+}
+
 void tau_off_cpu_start(struct tau_thread *thread) {
+  set_long_gap(thread, tau_as_ticks(TAU_LONG_GAP_NS));
   struct rusage usage = {0};
   getrusage(RUSAGE_THREAD, &usage);
   seen.sleeps = usage.ru_nvcsw;
@@ -59,9 +80,10 @@ static struct absence split_off(struct absence *whole, uint64_t ticks) {
   return part;
 }
 
-/* The most that brief waits can hold of an absence that is made of so many parts. */
-static uint64_t room_in_brief_waits(uint64_t brief_waits, uint64_t off, uint64_t parts) {
-  uint64_t longest = tau_as_ticks(TAU_LONG_GAP_NS);
+/* The most that brief waits can hold of an absence that is made of so many parts. Each wait
+ * is no longer than `longest`. */
+static uint64_t room_in_brief_waits(uint64_t brief_waits, uint64_t off, uint64_t parts,
+                                    uint64_t longest) {
   if (parts && off > parts * longest) parts--; /* One is too long for them. */
   return least(brief_waits, parts * longest);
 }
@@ -76,6 +98,8 @@ static struct absence look(struct tau_thread *thread, uint64_t now) {
   record->checked_ticks = now;
   seen.cpu_ns = cpu_ns;
   thread->brief_waits = 0;
+  uint64_t long_gap = seen.long_gap;
+  adapt_long_gap(thread, off);
   struct rusage usage;
   if (off <= (int64_t)tau_as_ticks(MIN_ABSENCE_NS) || getrusage(RUSAGE_THREAD, &usage) != 0)
     return (struct absence){0};
@@ -89,7 +113,7 @@ static struct absence look(struct tau_thread *thread, uint64_t now) {
   seen.sleeps = usage.ru_nvcsw;
   seen.losses = usage.ru_nivcsw;
 
-  uint64_t earlier = room_in_brief_waits(brief_waits, (uint64_t)off, (uint64_t)parts);
+  uint64_t earlier = room_in_brief_waits(brief_waits, (uint64_t)off, (uint64_t)parts, long_gap);
   record->stray_wait_ticks += split_off(&all, earlier).for_core;
   struct absence here = split_off(&all, now > record->last_ticks ? now - record->last_ticks : 0);
   record->stray_wait_ticks += all.for_core;

@@ -13,6 +13,7 @@
 #include "sampling/sampling.h"
 
 #define MIN_PERIOD_US 100
+#define MAX_SAMPLES_OF_A_BLOCK 10000
 #define POLL_PERIOD_NS 50000000
 
 /* What sets off a sample. With neither, the CPU's timer may still run, for the features that poll.
@@ -29,6 +30,7 @@ static TAU_TLS struct {
   struct tau_alarm alarm;
   uint64_t sampled_cpu_ns; /* the thread's CPU time at its last sample */
   bool was_untimed;        /* whether that fell in an untimed call */
+  uint64_t untraced_block; /* ticks blocked that have not yet made a whole period */
 } self;
 
 static void charge_untimed_call(struct tau_thread *thread, uint64_t weight, uint64_t now) {
@@ -38,6 +40,13 @@ static void charge_untimed_call(struct tau_thread *thread, uint64_t weight, uint
   around->ticks -= weight;
   thread->top->node->ticks += weight;
   thread->top->node->flags |= TAU_ESTIMATED;
+}
+
+static void trace_sample(struct tau_thread *thread, const struct tau_node *leaf, uint64_t ticks) {
+  struct tau_trace *trace = tau_trace_of(thread);
+  if (!trace) return;
+  tau_trace_data(trace, tau_slot_of(leaf));
+  tau_trace_verb(trace, TAU_VERB_SAMPLE, ticks);
 }
 
 static void take_sample(struct tau_thread *thread, void *context) {
@@ -67,10 +76,15 @@ static void take_sample(struct tau_thread *thread, void *context) {
   leaf->ticks += weight;
   leaf->calls++;
   TAU_EACH_FEATURE(sampled, thread, leaf);
-  struct tau_trace *trace = tau_trace_of(thread);
-  if (!trace) return;
-  tau_trace_data(trace, tau_slot_of(leaf));
-  tau_trace_verb(trace, TAU_VERB_SAMPLE, tau_now());
+  trace_sample(thread, leaf, tau_now());
+}
+
+void tau_trace_blocked(struct tau_thread *thread, const struct tau_node *call, uint64_t ticks,
+                       uint64_t now) {
+  uint64_t period = tau_as_ticks(period_ns), count = (self.untraced_block + ticks) / period;
+  self.untraced_block = (self.untraced_block + ticks) % period;
+  if (count > MAX_SAMPLES_OF_A_BLOCK) count = MAX_SAMPLES_OF_A_BLOCK;
+  for (uint64_t left = count; left-- > 0;) trace_sample(thread, call, now - left * (ticks / count));
 }
 
 static void interrupt(void *context, bool samples) {

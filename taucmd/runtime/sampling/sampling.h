@@ -5,6 +5,7 @@
 
 #include "core/perf.h"
 #include "core/signals.h"
+#include "core/thread.h"
 
 /* Programs use SIGPROF and the real-time signals, and die of them if the handler is reset. Hardly
  * any uses SIGURG, and by default it is ignored. */
@@ -15,6 +16,11 @@ void tau_install_handler(tau_handler *handler);
 
 /* Takes a sample of the calling thread, from another signal's handler. */
 void tau_sample_now(void *context);
+
+/* Gives a trace the samples that would have fallen in `call`, which was blocked for `ticks` until
+ * `now`. The caller has claimed the thread. */
+void tau_trace_blocked(struct tau_thread *thread, const struct tau_node *call, uint64_t ticks,
+                       uint64_t now);
 
 /* What interrupts one thread. Both count its CPU time, so neither disturbs a sleeping call.
  * The POSIX timer fires only at kernel ticks, so it can fall in step with the program. The perf

@@ -69,14 +69,20 @@ static const struct tau_gomp *gomp_for(const char *return_address) {
   return from_body ? running->gomp : tau_gomp_of(return_address);
 }
 
+/* How many threads the team can have; 0 if it need not be followed. */
+static unsigned size_to_follow(const struct tau_gomp *gomp, unsigned threads) {
+  if (!tau_follows_teams) return 0;
+  unsigned size = threads ? threads : ask(gomp->omp_get_max_threads);
+  if (size <= 1) return running ? 1 : 0;
+  return size < MAX_TEAM ? size : MAX_TEAM;
+}
+
 static tau_word run_region(region_function *real, struct launch launch, unsigned threads,
                            void *frame, MORE_WORDS) {
-  if (!tau_follows_teams) return real(launch.body, launch.data, threads, d, e, f, g, h);
-  unsigned size = threads ? threads : ask(launch.gomp->omp_get_max_threads);
-  size = size < 1 ? 1 : size > MAX_TEAM ? MAX_TEAM : size;
+  unsigned size = launch.team.size;
   struct tau_thread_record *_Atomic workers[size];
   for (unsigned i = 0; i < size; i++) atomic_init(&workers[i], NULL);
-  launch.team = (struct tau_team){.size = size, .workers = workers};
+  launch.team.workers = workers;
   if (real == launch.gomp->GOMP_parallel_reductions) launch.reductions = *(void **)launch.data;
   tau_team_open(&launch.team, launch.body, NULL, frame, (uintptr_t)frame + sizeof(void *));
   tau_team_is_starting = true;
@@ -90,9 +96,13 @@ static bool has_company(void) { return running && running->team.size > 1; }
 #define REGION(name)                                                                               \
   TAU_EXPORT region_function wrap_##name __asm__(TAU_WRAPPER_SYMBOL(name));                        \
   tau_word wrap_##name(body_function *body, void *data, unsigned threads, MORE_WORDS) {            \
-    struct launch launch = {.body = body, .data = data, .gomp = tau_gomp_of(body)};                \
+    const struct tau_gomp *gomp = tau_gomp_of(body);                                               \
+    region_function *real = gomp->name;                                                            \
+    unsigned size = size_to_follow(gomp, threads);                                                 \
+    if (!size) return real(body, data, threads, d, e, f, g, h);                                    \
+    struct launch launch = {.body = body, .data = data, .gomp = gomp, .team.size = size};          \
     tau_word result =                                                                              \
-        run_region(launch.gomp->name, launch, threads, __builtin_frame_address(0), d, e, f, g, h); \
+        run_region(real, launch, threads, __builtin_frame_address(0), d, e, f, g, h);              \
     TAU_IN_ORDER(); /* No tail call: the path is unwound from this frame. */                       \
     return result;                                                                                 \
   }
@@ -101,9 +111,9 @@ static bool has_company(void) { return running && running->team.size > 1; }
   TAU_EXPORT tau_word wrap_##name(void) __asm__(TAU_WRAPPER_SYMBOL(name));                         \
   tau_word wrap_##name(void) {                                                                     \
     tau_word (*real)(void) = gomp_for(__builtin_return_address(0))->name;                          \
+    if (!has_company()) return real();                                                             \
     void *frame = __builtin_frame_address(0);                                                      \
-    bool timed =                                                                                   \
-        has_company() && tau_barrier_begin(frame, (uintptr_t)frame + sizeof(void *), &owner);      \
+    bool timed = tau_barrier_begin(frame, (uintptr_t)frame + sizeof(void *), &owner);              \
     tau_word result = real();                                                                      \
     if (timed) tau_barrier_end(&owner);                                                            \
     return result;                                                                                 \

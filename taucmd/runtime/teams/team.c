@@ -27,9 +27,16 @@ static void note_wait(struct tau_thread *thread) {
     tau_note_wait(thread, thread->record->last_ticks - thread->top->start);
 }
 
+static bool is_in_team(const struct tau_thread *thread) {
+  for (const struct tau_frame *frame = thread->top; frame > thread->frames; frame--)
+    if (is_timer(frame, region_of_body) || is_timer(frame, region_at_call)) return true;
+  return false;
+}
+
 void tau_team_open(struct tau_team *team, const void *body, const void *site, void *frame,
                    uintptr_t limit) {
   team->node = NULL;
+  if (team->size == 1 && !(tau_self && is_in_team(tau_self))) return;
   struct tau_thread *thread = TAU_CLAIM_SELF();
   if (!thread) return;
   tau_close_deeper(thread, (uintptr_t)frame + 2 * sizeof(void *));
@@ -106,12 +113,6 @@ void tau_team_join(struct tau_team *team, unsigned number) {
   if (node && tau_push_loose(thread, node, now))
     atomic_store_explicit(&team->workers[number], thread->record, memory_order_release);
   tau_release(thread);
-}
-
-static bool is_in_team(const struct tau_thread *thread) {
-  for (const struct tau_frame *frame = thread->top; frame > thread->frames; frame--)
-    if (is_timer(frame, region_of_body) || is_timer(frame, region_at_call)) return true;
-  return false;
 }
 
 bool tau_barrier_begin(void *frame, uintptr_t limit, const void *owner) {

@@ -1,6 +1,7 @@
 /* OpenMP's parallel regions, for sampling. Each thread of a team has a timer for the region, below
  * the call path that opened it, so a worker's samples join that path. Barriers and the time between
- * regions have timers too. Samples go on in those, because tasks run in them.
+ * regions have timers too. Samples go on in those, because tasks run in them. A team of one thread
+ * has nobody to wait for, so unless it is inside another, samples alone show it.
  *
  * gomp.c and ompt.c tell this file what the two kinds of OpenMP runtime do. */
 #ifndef TAU_TEAM_H
