@@ -3,7 +3,7 @@
 The names in __all__ are the Python API; every module below this one is private.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Profile", "Project", "TauError", "Trial", "load_profile", "open_project", "region"]
 
 TYPE_CHECKING = False

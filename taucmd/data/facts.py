@@ -54,6 +54,8 @@ _SENTENCES = {
     "no power": "Power was not recorded: nothing readable matches {value}.",
     "control error": "The MPI_T variable {subject} was not set: {value}.",
     "cuda error": "CUDA was not fully recorded: {value}.",
+    "other stacks": "Functions ran on stacks that the program did not switch to by swapcontext, so "
+    "their timers may hold each other's time. Sampling tells them apart: tau select sample",
     "overlap": "Timers overlap: '{subject}' was stopped while '{value}' ran inside it. Both times "
     "are right, but the second appears under two parents. Stop timers in reverse order.",
     "not running": "The timer '{subject}' was stopped while it was not running. Start it first, "

@@ -3,11 +3,23 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "compiler/hooks.h"
 #include "core/loose.h"
+#include "core/store.h"
 #include "core/timer.h"
 
 /* A coroutine's stack can be small, so it keeps only so many. The outer ones then stay closed. */
 #define MAX_KEPT 64
+
+static atomic_bool is_accounted_for; /* We have seen a switch, or have said that we cannot. */
+
+void tau_check_stack(const struct tau_thread *thread, uintptr_t sp) {
+  stack_t signal_stack;
+  if (is_accounted_for || !thread->stack_high || tau_on_stack(thread, sp)) return;
+  if (sigaltstack(NULL, &signal_stack) != 0 || signal_stack.ss_flags & SS_ONSTACK) return;
+  is_accounted_for = true;
+  tau_fact("other stacks", "1");
+}
 
 static size_t open_timers(void) {
   size_t count = tau_self ? (size_t)(tau_self->top - tau_self->frames) : 0;
@@ -41,6 +53,7 @@ __attribute__((noinline)) static void resume(const struct tau_frame *kept, size_
 
 TAU_DECLARE_WRAP(swapcontext);
 int TAU_WRAP(swapcontext)(ucontext_t *from, const ucontext_t *to) {
+  if (!is_accounted_for) is_accounted_for = true;
   size_t room = open_timers();
   struct tau_frame kept[room + 1];
   size_t count = suspend(kept, room);

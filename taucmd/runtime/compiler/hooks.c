@@ -32,6 +32,7 @@ static void enter(struct tau_thread *thread, uintptr_t function, uintptr_t sp, u
   if (TAU_UNLIKELY(!node)) {
     if (!(node = tau_child(&thread->timers, parent, TAU_FUNCTION, function))) return;
     if (node->flags & TAU_BELOW_FOLD) thread->top->under = node->parent;
+    tau_check_stack(thread, sp);
     if (tau_is_excluded(function)) tau_throttle_now(node->totals);
   }
   if (node->totals->flags & TAU_THROTTLED)

@@ -13,4 +13,8 @@ extern TAU_HIDDEN atomic_bool tau_cannot_patch;
 void tau_fentry_full(uintptr_t hook_return, uintptr_t sp);
 void tau_return_full(uintptr_t hook_return, uintptr_t sp);
 
+/* Notes it if a function at `sp` runs on a stack that the program switched to unseen. */
+struct tau_thread;
+void tau_check_stack(const struct tau_thread *thread, uintptr_t sp);
+
 #endif
