@@ -12,8 +12,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from taucmd.data.profile import Function
+if TYPE_CHECKING:  # Listings use this file, and should not wait for numpy.
+    from taucmd.data.profile import Function
 
 _ANONYMOUS = "(anonymous namespace)::"
 _TOKEN = re.compile(
@@ -64,7 +66,7 @@ class _Token:
         self.step = min(self.step, (part, order))
 
 
-def display_names(functions: Sequence[Function]) -> list[str]:
+def display_names(functions: Sequence["Function"]) -> list[str]:
     """Each function's name, with its file or library where another function has that name too."""
     homes = defaultdict(set)
     for function in functions:

@@ -17,7 +17,7 @@ def test_threads_samples_traces_and_files(work, monkeypatch, sanitizer):
     work.measure(
         *["--compiler-inst", "--trace", "--io", "--callsite", "--track-memory-footprint"],
         *["--sampling-period", "200", "--throttle-num-calls", "5000", "--mpi", "F"],
-        *["--metrics", "CPU_TIME"],
+        *["--metrics", "CPU_TIME", "--throttle-per-call", "500"],
     )
     work.build("gcc", *PLUGIN, name="plugin.so")
     work.instrument("g++", "busy.cc", flag, "-pthread")

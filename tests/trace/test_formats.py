@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
 
 from taucmd.data import loading
+from taucmd.data.trace import derived
 from taucmd.errors import TauError
 
 FROM_TAU = ROOT.parent / "shared" / "tau-output" / "trace"
@@ -85,9 +86,11 @@ def test_taus_format_gives_the_same_counts_back(traced, as_tau):
     ours, back = traced.show(), traced.show(as_tau)
     calls = [{f["name"]: f["calls"] for f in s["functions"] if f["calls"]} for s in (ours, back)]
     assert calls[0] == calls[1]
-    assert back.function("work")["inclusive"] == pytest.approx(
-        ours.function("work")["inclusive"], rel=0.01
-    )
+    # A trace has elapsed times. The profile has the wait for a core taken out.
+    elapsed = derived.profile_of(loading.load(traced / ".tau/trials/1").trace)
+    work = [function.name for function in elapsed.functions].index("work")
+    seconds = elapsed.flat.inclusive[elapsed.flat.item == work].sum()
+    assert back.function("work")["inclusive"] == pytest.approx(seconds, rel=0.01)
     for name in ("Step", "Message size sent to all nodes"):
         assert back.event(name) == pytest.approx(ours.event(name))
 

@@ -68,7 +68,8 @@ void *tau_newest_symbol(void *_Atomic *cache, const char *name) {
              found.dli_fbase == in_libc.dli_fbase) /* else a sanitizer's, which comes first */
       symbol = newer;
   }
-  return *cache = symbol;
+  *cache = symbol;
+  return symbol;
 }
 #endif
 

@@ -135,7 +135,7 @@ static const struct tau_stack *walk(struct tau_thread *thread, struct cursor cur
 
 const struct tau_stack *tau_unwind_signal(struct tau_thread *thread, void *ucontext,
                                           uintptr_t limit, size_t depth) {
-  struct cursor cursor;
+  struct cursor cursor = {0};
   enter_context(&cursor, ucontext);
   return walk(thread, cursor, limit, depth);
 }
