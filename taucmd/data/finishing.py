@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from taucmd.data.event_names import events_of
 from taucmd.data.paths import merged_by
 from taucmd.data.places import Places
 from taucmd.data.processes import Member
-from taucmd.data.profile import CALL_SITES, Events, Metadata, Profile
+from taucmd.data.profile import CALL_SITES, ROOT, Events, Metadata, Profile
 from taucmd.data.raw import Kind, Module, Node, Process, Thread
 from taucmd.data.rows import Rows
 from taucmd.data.tables import Tables
@@ -162,17 +162,24 @@ def _line_rows(tree: ThreadTree, thread: int, units: list[float]) -> Rows:
     return Rows.joined([own, replace(callees, exclusive=callees.exclusive * 0)]).coalesced()
 
 
-def _unknown_blocking(trees: list[tuple[ThreadTree, list[float]]]) -> list[str]:
-    seconds = life = 0.0
-    for tree, (seconds_per_tick, *_) in trees:
-        seconds += tree.blocked_unseen * seconds_per_tick
-        life += tree.life * seconds_per_tick
-    if seconds < max(_NOTEWORTHY_SHARE * life, _NOTEWORTHY_SECONDS):
-        return []
-    return [
-        f"{seconds / life:.0%} of the time is off the CPU with an unknown caller, so it hangs "
-        "below the innermost timer. Page faults, and system calls that bypass libc, do that."
+def _unmeasured(trees: list[ThreadTree]) -> Iterator[str]:
+    """Notes on time whose place in the call tree is not known."""
+    rates = np.array([tree.places.process.seconds_per_tick for tree in trees])
+    life, blocked, missed = rates @ [
+        (tree.life, tree.blocked_unseen, tree.missed) for tree in trees
     ]
+    least = max(_NOTEWORTHY_SHARE * life, _NOTEWORTHY_SECONDS)
+    if blocked >= least:
+        yield (
+            f"{blocked / life:.0%} of the time is off the CPU with an unknown caller, so it hangs "
+            "below the innermost timer. Page faults, and system calls that bypass libc, do that."
+        )
+    if missed >= least:
+        yield (
+            f"{missed / life:.0%} of the time had few samples or none, so its functions are "
+            f"uncertain, or it stays in {ROOT}. Short work that keeps step with the kernel's tick "
+            "does that. Run: tau measurement edit --sampling-period 1000"
+        )
 
 
 def finish(members: list[Member], options: Options, notes: list[str]) -> Profile:
@@ -225,7 +232,7 @@ def finish(members: list[Member], options: Options, notes: list[str]) -> Profile
         events=Events.of(events),
         metadata=Metadata.of(metadata, options.merge_metadata),
         depth=options.depth,
-        notes=[*notes, *facts.notes(members), *_unknown_blocking(trees)],
+        notes=[*notes, *facts.notes(members), *_unmeasured([tree for tree, _ in trees])],
     )
 
 

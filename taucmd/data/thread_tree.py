@@ -23,6 +23,8 @@ from taucmd.data.profile import (
 )
 from taucmd.data.raw import ESTIMATED, FRAMES, Kind, Node
 
+_FEWEST_DUE = 15  # samples, for their absence to be more than chance
+
 Counts = Sequence[float]
 
 
@@ -53,6 +55,7 @@ class ThreadTree:
         # In ticks: its whole life, the part that it was blocked, and that part with no known call.
         self.life = end_ticks - self._thread.start_ticks
         self.blocked = self.blocked_unseen = 0.0
+        self.missed = 0.0  # ticks outside all timers that had far fewer samples than were due
         if self._thread.last_ticks < (released := self._thread.released_ticks) < end_ticks:
             idle = places.child(places.root, Function(OPENMP_IDLE, group=OPENMP_WAIT_GROUP))
             self._add(idle, 1, end_ticks - released)
@@ -163,11 +166,20 @@ class ThreadTree:
                 self._fill_wait(place, node, on_cpu, samples[address])
             else:
                 self._share_out(self._unsampled(place, node), on_cpu, samples[address])
+            if address == thread.root and self._has_too_few(samples[address], on_cpu[0]):
+                self.missed = on_cpu[0]
         if self.core_wait:
             place = self.places.child(self.places.root, Function(CORE_WAIT))
             self._add_sampled(place, 0, self.core_wait)
         if self._call_sites:
             self._split_by_site(own)
+
+    def _has_too_few(self, samples: list[_Sample], ticks: float) -> bool:
+        period = (self._process.number("sampling period ns") or 0) / 1e9
+        if not period:
+            return False
+        due = ticks * self._process.seconds_per_tick / period
+        return due >= _FEWEST_DUE and sum(sample.number for sample in samples) < due / 4
 
     def _add_blocks(self, blocks: list[Block], room: float) -> float:
         """Returns the ticks that they have taken of their timer's, which has `room`."""

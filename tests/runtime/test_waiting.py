@@ -67,7 +67,8 @@ def test_native_code_and_sleep_belong_to_the_python_line(work):
 def test_the_wait_for_a_core_is_a_row_of_its_own(work, yields):
     need("taskset")
     work.ask("target", "edit", "--mpi-cc", "mpicc.openmpi")
-    work.build("mpicc.openmpi", "balanced.c")
+    work.ask("select", "compiler-inst")
+    work.instrument("mpicc.openmpi", "balanced.c")
     cpu, env = min(os.sched_getaffinity(0)), {"OMPI_MCA_mpi_yield_when_idle": yields}
     shown = work.trial("mpirun.openmpi", "-np", "3", "taskset", "-c", cpu, "./app", env=env)
     paths = shown.paths()
@@ -76,3 +77,21 @@ def test_the_wait_for_a_core_is_a_row_of_its_own(work, yields):
     assert not any(key.endswith("> [waiting for a core]") for key in paths)
     assert shown.calls("MPI_Comm_rank") == 3 * 50_000
     assert shown.function("MPI_Comm_rank")["exclusive"] < 3 * 50_000 * 150e-9
+
+
+DODGES_SAMPLES = """#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include "spin.h"
+int main(void) {
+  unsigned long all = -1;
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, 0, sizeof all);
+  SPIN(0.3);
+}
+"""
+
+
+def test_computing_without_samples_gets_a_note(work):
+    (work / "dodges.c").write_text(DODGES_SAMPLES)
+    work.run("gcc", "-g", f"-I{PROGRAMS}", "dodges.c", "-o", "app")
+    assert any("few samples or none" in note for note in work.trial("./app")["notes"])

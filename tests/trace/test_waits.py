@@ -69,6 +69,9 @@ def test_the_timeline_shows_work_in_the_steps_that_have_no_sample(work):
     page = timeline(loading.load(work / ".tau/trials/1").trace, None, 0, None)
     [row], names = page["rows"], [function["name"] for function in page["functions"]]
     spans = zip(row["functions"], row["steps"][1:], strict=False)
-    long_ones = Counter(names[function] for function, length in spans if length > 1e6)
-    assert long_ones["work"] >= 180  # of 200 steps, of which a quarter have a sample
-    assert long_ones["main"] <= 2
+    seconds = Counter()
+    for function, length in spans:
+        seconds[names[function]] += length / 1e9
+    # 200 steps of 2 ms, of which a quarter have a sample.
+    assert seconds["work"] > 0.33
+    assert seconds["main"] < 0.02

@@ -72,7 +72,8 @@ static void take_sample(struct tau_thread *thread, void *context) {
       tau_unwind_signal(thread, context, tau_unwind_limit(thread, timer), depth);
   struct tau_node *leaf =
       tau_add_path(&(struct tau_path){&thread->samples, timer, timer->node, stack, context});
-  if (!leaf) return;
+  /* An interpreter that is between two frames may have none to give. */
+  if (!leaf || leaf == timer->node) return;
   leaf->ticks += weight;
   leaf->calls++;
   TAU_EACH_FEATURE(sampled, thread, leaf);
