@@ -114,6 +114,12 @@ def bottom_up(profile: Profile, metric: int, statistic: str = "mean") -> list[No
             above.calls += node.calls
             above.inclusive += node.exclusive
             above.inclusive_error = math.hypot(above.inclusive_error, node.exclusive_error)
+    # A function's paths take samples from each other, so its error is less than theirs together.
+    variances = sampling_error.Samples(profile, metric).by_function()
     for root in top.children:
         root.exclusive = root.inclusive
+        error = sampling_error.margin(variances[root.function], profile.rank_count, statistic)
+        for node, _ in walk([root]):
+            if math.isclose(node.inclusive, root.inclusive):
+                node.inclusive_error = error
     return _sorted(top.children)

@@ -16,6 +16,11 @@ def is_body(symbol: str) -> bool:
     return bool(_GCC.match(symbol) or _CLANG.match(symbol))
 
 
+def is_helper(symbol: str) -> bool:
+    """clang also makes functions that combine reductions and copy variables."""
+    return symbol.startswith(".omp") and not is_body(symbol)
+
+
 def is_twin(symbol: str) -> bool:
     """With -g, clang puts a body's code in a second function, which the first only calls."""
     return bool(_TWIN.search(symbol))

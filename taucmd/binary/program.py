@@ -219,6 +219,8 @@ class Program:
         addresses = list(unit.lines.addresses_of(directive))
         addresses.sort(key=lambda address: (address > body, abs(address - body)))
         for scopes in filter(None, map(unit.scopes_at, addresses)):
+            if outlined.is_helper(scopes[-1].entry.linkage_name or scopes[-1].entry.name):
+                continue
             if not _is_body(scopes[-1].entry):
                 return self._routine(unit, definition_of(scopes[-1].entry)).name
             outer = next(scope.entry for scope in scopes if _is_body(scope.entry))
@@ -226,7 +228,19 @@ class Program:
                 outer = self._caller_of_twin(unit, unit.entry_point(outer) or 0) or outer
             if 0 < self._debug.declared_at(outer).line < directive.line:
                 return self._routine(unit, outer).name  # This region is within that one.
-        return ""
+        return self._last_defined_before(unit, directive)
+
+    def _last_defined_before(self, unit: CodeUnit, directive: Location) -> str:
+        """Where one call opens several regions, it has the line of none."""
+        earlier = {}
+        for function in unit.outer_functions:
+            file, line = self._debug.declared_at(function)
+            is_made_up = _is_body(function) or outlined.is_helper(
+                function.linkage_name or function.name
+            )
+            if file == directive.file and 0 < line <= directive.line and not is_made_up:
+                earlier[line] = function
+        return self._routine(unit, earlier[max(earlier)]).name if earlier else ""
 
 
 def _is_body(function: Entry) -> bool:

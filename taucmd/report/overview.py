@@ -74,7 +74,9 @@ def efficiency_sentences(profile: Profile) -> list[str]:
         f"communication {overall.communication:.2f}"
     )
     if found.of_threads and found.mpi_share is not None:
-        sentence += f" = MPI {found.of_ranks.parallel:.2f} x OpenMP {found.openmp:.2f}"
+        sentence += (
+            f". By level, that is ranks {found.of_ranks.parallel:.2f} x threads {found.openmp:.2f}"
+        )
     if found.core_share >= _NOTABLE_CORE_WAIT:
         sentence += ". The wait for a core lowers these"
     return [*sentences, sentence + "."]

@@ -273,7 +273,7 @@ def threads(profile: Profile, query: Query) -> str:
     ]
     known = display_names(profile.functions)
     names = [("", known[rows.item[hottest[t]]] if t in hottest else "-") for t in shown]
-    headers = ["rank", "context", "thread", f"total{unit}", "MPI", "self", "hottest function"]
+    headers = ["rank", "context", "thread", f"total{unit}", "MPI", "hottest", "function"]
     return named_table(headers, table, names, count - len(table), ["context", "MPI"], 20)
 
 

@@ -8,7 +8,7 @@ import pytest
 from harness import ROOT
 from made_up import made_up
 
-from taucmd.analysis import sampling_error
+from taucmd.analysis import calltree, sampling_error
 from taucmd.analysis.findings import Overhead, findings
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
@@ -250,3 +250,37 @@ def test_the_overview_has_the_programs_own_functions_however_much_is_waiting():
     text = overview.overview(Result("0", None, two(calls | own)), Query(), None, limited=True)
     table = text.partition("function\n")[2].partition("\n\n")[0]
     assert [row.split()[-1] for row in table.splitlines()[-3:]] == list(own)
+
+
+def test_a_worker_with_little_to_do_still_shares_its_leaders_core():
+    common = {"CPUs Allowed List": "0", "CPUs Online": "2", "Launcher": "Open MPI"}
+    metadata = [
+        {**common, "Seconds On A Core": running, "Seconds Waiting For A Core": waiting}
+        for running, waiting in (("0.88", "0.12"), ("0.07", "0.02"))
+    ]
+    threads = {
+        (0, 0): {"prepare": 0.8, "region": 0.08, "[waiting for a core]": 0.12},
+        (0, 1): {"OpenMP idle": 0.91, "region": 0.07, "[waiting for a core]": 0.02},
+    }
+    found = found_in(made_up(threads, metadata=metadata))
+    assert found["shared_cores"].try_ == "mpirun --map-by slot:PE=2 --bind-to core"
+    assert found["serial_time"].saving == pytest.approx(0.4)  # It would stay after the binding.
+
+
+def test_too_many_threads_for_the_host():
+    times = {"region": 1, "[waiting for a core]": 1}
+    threads = {(rank, thread): times for rank in range(2) for thread in range(2)}
+    found = found_in(made_up(threads, metadata=placed("0011", 1, "2", "Open MPI")))["shared_cores"]
+    assert (found.try_, found.evidence["ranks"]) == ("set OMP_NUM_THREADS=1", [0, 1])
+
+
+def test_threads_that_may_take_turns_save_up_to_their_sum():
+    half = {"work": 1, "wait > [off CPU]": 1}
+    assert found_in(made_up({(0, 0): half, (0, 1): half}))["hot_spot"].saving == pytest.approx(0.2)
+
+
+def test_a_function_has_one_error_in_every_view():
+    profile = made_up({0: {"a > leaf": (1, 50), "b > leaf": (1, 50), "other": (0.2, 10)}})
+    leaf = calltree.bottom_up(profile, 0)[0]
+    variance = sampling_error.Samples(profile, 0).by_function()[leaf.function]
+    assert leaf.inclusive_error == sampling_error.margin(variance)

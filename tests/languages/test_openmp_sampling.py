@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taucmd.data.openmp_loops import loops_in
+from taucmd.data.symbols import functions_in
 
 APART = {"OMP_PLACES": "threads", "OMP_PROC_BIND": "spread"}
 two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
@@ -173,3 +174,28 @@ def test_any_source_gives_loops_within_it(lines, suffix):
     for loop in loops_in("\n".join(lines), f"a.{suffix}"):
         assert 1 <= loop.line <= loop.last_line <= len(lines)
         assert "omp" in lines[loop.line - 1].lower()
+
+
+TWO_REDUCTIONS = """double dot(double *x, double *y, int n) {
+  double sum = 0;
+  if (x == y) {
+#pragma omp parallel for reduction(+ : sum)
+    for (int i = 0; i < n; i++) sum += x[i] * x[i];
+  } else {
+#pragma omp parallel for reduction(+ : sum)
+    for (int i = 0; i < n; i++) sum += x[i] * y[i];
+  }
+  return sum;
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang", "clang++"])
+def test_a_body_is_not_named_after_the_combiner_of_its_reduction(work, compiler):
+    need(compiler)
+    (work / "dot.c").write_text(TWO_REDUCTIONS)
+    language = "c++" if compiler.endswith("++") else "c"
+    work.run(compiler, "-g", "-O2", "-fopenmp", "-shared", "-fPIC", "-x", language, "dot.c")
+    names = (function.name for *_, function in functions_in(str(work / "a.out")))
+    bodies = {re.sub(r"\(.*\)", "", name) for name in names if "[OpenMP" in name}
+    assert bodies == {"dot [OpenMP line 4]", "dot [OpenMP line 7]"}

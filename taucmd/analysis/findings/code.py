@@ -20,6 +20,7 @@ from taucmd.data.profile import CORE_WAIT, OFF_CPU, OPENMP_IDLE
 from taucmd.data.rows import sum_by
 
 _HOT, _ASLEEP = 0.10, 0.25  # shares of the run
+_ONE_THREAD = 0.9
 _WAITS_FOR_A_THREAD = re.compile(r"pthread_(join|timedjoin|cond|barrier)|sem_|thrd_join|cnd_wait")
 
 
@@ -43,6 +44,7 @@ def _hot_spot(run: Evidence) -> Iterator[Claim]:
         return
     share = f"{time / run.total:.0%}" + (f" +- {max(error / run.total, 0.01):.0%}" if error else "")
     evidence: Figures = {"seconds": time, "error": error, "share": time / run.total}
+    whole = "the time" if run.to_elapsed > _ONE_THREAD else "all threads' time"
     where = ""
     if hottest := _hottest_line(run, top):
         verb = "most at" if hottest.function == top else "most as called from"
@@ -50,10 +52,10 @@ def _hot_spot(run: Evidence) -> Iterator[Claim]:
         evidence |= {"file": hottest.file, "line": hottest.line}
     yield Claim(
         "hot_spot",
-        f"Hot spot: {run.name(top)} takes {share} of the time ({seconds(time)}{where}).",
+        f"Hot spot: {run.name(top)} takes {share} of {whole} ({seconds(time)}{where}).",
         evidence,
         f"Each tenth off it saves up to {SAVING}.",
-        run.in_busiest_thread(top) / 10,
+        run.on_the_clock(top) / 10,
         top,
     )
 

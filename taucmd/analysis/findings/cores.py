@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
-from statistics import fmean
 
 from taucmd.analysis import placement
 from taucmd.analysis.findings.evidence import SAVING, Claim, Evidence, Figures
@@ -14,7 +13,7 @@ from taucmd.analysis.wording import counted, ranks, seconds
 from taucmd.data import cpu_lists
 from taucmd.data.profile import LAUNCHER
 
-_BUSY = 0.10  # of the run: a thread that is ready for less needs no core of its own
+_BUSY = 0.02  # of the run: a thread that is ready for less needs no core of its own
 _WAITING, _LEAST_SECONDS = 0.10, 0.05  # of the run
 _BINDS_THREADS = "OMP_PLACES=cores OMP_PROC_BIND=spread"
 _THREAD_VARIABLES = ("OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
@@ -32,8 +31,15 @@ _BINDINGS = {
 }
 
 
-def _mean_wait(threads: list[Placement]) -> float:
-    return fmean(thread.waiting or 0 for thread in threads)
+def _longest_wait(threads: list[Placement]) -> float:
+    return max((thread.waiting or 0 for thread in threads), default=0)
+
+
+def _explain_their_wait(threads: list[Placement]) -> bool:
+    """Whether the others ran for long enough to have kept the one that waited most."""
+    worst = max(threads, key=lambda thread: thread.waiting or 0)
+    others = sum(thread.running or 0 for thread in threads if thread is not worst)
+    return others >= (worst.waiting or 0) / 2
 
 
 def _cpus(cpus: int) -> str:
@@ -55,9 +61,9 @@ def _crowd(threads: list[Placement]) -> tuple[list[Placement], int]:
     crowds = []
     for cpus in sorted({thread.allowed for thread in threads}):
         inside = [thread for thread in threads if thread.allowed | cpus == cpus]
-        if len(inside) > cpus.bit_count():
+        if len(inside) > cpus.bit_count() and _explain_their_wait(inside):
             crowds.append((inside, cpus))
-    return max(crowds, key=lambda crowd: _mean_wait(crowd[0]), default=([], 0))
+    return max(crowds, key=lambda crowd: _longest_wait(crowd[0]), default=([], 0))
 
 
 def _threads_a_rank(on_host: list[Placement]) -> int:
@@ -76,14 +82,25 @@ def _binding(run: Evidence, threads: int) -> str:
     return " ".join(parts)
 
 
+def _fewer(run: Evidence, on_host: list[Placement]) -> str:
+    """What makes the ranks and threads fit a host that has too few CPUs."""
+    available, count = on_host[0].host_cpus, len({each.rank for each in on_host})
+    steps = []
+    if count > available:
+        steps.append(f"run at most {counted(available, 'rank')} on it")
+    if _threads_a_rank(on_host) > 1:
+        each = max(1, available // count)
+        steps.append(
+            f"set OMP_NUM_THREADS={each}" if run.teams else f"give a rank {counted(each, 'thread')}"
+        )
+    are_unbound = any(thread.allowed.bit_count() >= available > 1 for thread in on_host)
+    if are_unbound and count > available and (binding := _binding(run, 1)):
+        steps.append(f"bind them: {binding}")
+    return ", and ".join(steps) or f"run at most {available} processes on it"
+
+
 def _cure(run: Evidence, on_host: list[Placement]) -> tuple[str, str | None]:
     """A sentence, and what to try."""
-    available = on_host[0].host_cpus
-    if available and len(on_host) > available:
-        try_ = f"run at most {available} ranks and threads on it"
-        if binding := _binding(run, 1):
-            try_ += f", and bind them: {binding}"
-        return f"The host has only {counted(available, 'CPU')}, so {try_}", try_
     binding = _binding(run, _threads_a_rank(on_host))
     words = (os.path.basename(word) for word in run.record.command)
     binder = next((word for word in words if word in _BINDERS), None)
@@ -96,20 +113,24 @@ def _claim(run: Evidence, on_host: list[Placement], hosts: int) -> Claim | None:
     least = max(_WAITING * run.elapsed, _LEAST_SECONDS)
     threads, cpus = _crowd(on_host)
     host = on_host[0].host
-    if threads and _mean_wait(threads) >= least:
-        state = f"{_who(run, threads)} share {_cpus(cpus)} on {host}, and each waits"
+    if _longest_wait(threads) >= least:
         cure, try_ = _cure(run, on_host)
+        if 0 < (available := on_host[0].host_cpus) < len(on_host):
+            threads, cpus = on_host, reduce(or_, (thread.allowed for thread in on_host))
+            try_ = _fewer(run, on_host)
+            cure = f"The host has only {counted(available, 'CPU')}, so {try_}"
+        state = f"{_who(run, threads)} share {_cpus(cpus)} on {host}, and wait up to"
     elif threads := [thread for thread in on_host if (thread.waiting or 0) >= least]:
         cpus = reduce(or_, (thread.used or thread.allowed for thread in threads))
         state = f"{_who(run, threads)} ran on {_cpus(cpus)} of {host}, and "
-        state += "waited" if len(threads) == 1 else "each waited"
+        state += "waited" if len(threads) == 1 else "waited up to"
         cure = "The binding leaves room: look for other programs, a CPU quota or a busy hypervisor."
         try_ = "a node of its own"
         if len(threads) > cpus.bit_count() and (binding := _binding(run, _threads_a_rank(on_host))):
             cure, try_ = f"{cure} If there are none, bind them: {binding}", binding
     else:
         return None
-    wait = _mean_wait(threads)
+    wait = _longest_wait(threads)
     # While one waits, those that need its results spin in vain: at most as long again.
     saving = wait
     if run.efficiency:
@@ -140,6 +161,6 @@ def rules(run: Evidence) -> Iterator[Claim]:
         if thread.ready >= _BUSY * run.elapsed:
             by_host[thread.host].append(thread)
     if by_host:
-        worst = max(by_host.values(), key=lambda threads: max(t.waiting or 0 for t in threads))
+        worst = max(by_host.values(), key=_longest_wait)
         if claim := _claim(run, worst, len(by_host)):
             yield claim

@@ -81,10 +81,11 @@ class Evidence:
     def largest(self, values: Floats, among: Flags) -> int:
         return int(np.argmax(np.where(among, values, -1)))
 
-    def in_busiest_thread(self, function: int) -> float:
-        """The most of a function's time that the run can wait for."""
-        if self.profile.summarized:
-            return float(self.exclusive.max[function])
+    def on_the_clock(self, function: int) -> float:
+        """The most of a function's time that the run can wait for. A team's threads run side by
+        side. Other threads may take turns, as Python's do."""
+        if not self.teams:
+            return min(float(self.exclusive.max[function]), self.elapsed)
         flat = self.profile.flat
         return float(flat.exclusive[flat.item == function, self.metric].max(initial=0))
 

@@ -13,7 +13,6 @@ _CAUSES = {
     "lock_wait": ("shared_cores",),
     "shmem_wait": ("shared_cores",),
     "off_cpu": ("io",),
-    "serial_time": ("shared_cores",),
     **dict.fromkeys(_OF_TRACE, ("shared_cores", "load_imbalance")),
     "small_messages": ("shared_cores", *_OF_TRACE),
     "mpi_wait": ("shared_cores", "io", "small_messages", *_OF_TRACE),
@@ -57,6 +56,8 @@ def _finding(run: Evidence, claim: Claim, saving: float, cause: Claim | None) ->
     }
     if cause and not saving:
         text = f"{claim.observation} This is counted with {_TITLES[cause.kind]} above."
+        if cause.kind == "shared_cores":
+            text = f"{claim.observation} Shared cores can cause that, so cure those first."
         return Finding(claim.kind, text, 0.0, name, evidence | {"cause": cause.kind})
     amount = seconds(saving) + (f" more than {_TITLES[cause.kind]}" if cause else "")
     text = f"{claim.observation} {claim.remedy.replace(SAVING, amount)}".rstrip()
