@@ -301,6 +301,8 @@ class Measurement(Settings):
         named = {e.setting.variable: getattr(self, e.key) for e in self.declared()}
         named["TAUCMD_MPI"] = self.mpi is not False
         named["TAUCMD_EXACT"] = self.times_every_call
+        is_chosen = "sampling_period" in self.given()
+        named["TAUCMD_DEFAULT_PERIOD"] = 0 if is_chosen else self.sampling_period
         named["TAU_TRACE"] = self.trace != "none"
         return {
             name: as_text(int(value) if isinstance(value, bool) else value)

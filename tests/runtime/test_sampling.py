@@ -73,3 +73,16 @@ def test_a_later_rebuild_spoils_nothing(work):
 def test_a_program_built_with_address_sanitizer_runs(work):
     work.build("gcc", "shares.c", "-fsanitize=address")
     assert work.trial("./app", "10").names()[0] == "fifty"
+
+
+def test_the_default_rate_halves_in_a_long_run_and_a_chosen_one_does_not(work):
+    source = '#include "spin.h"\nKEEP void a(void) { SPIN(1); }\nKEEP void b(void) { SPIN(2); }\n'
+    (work / "long.c").write_text(source + "int main(void) { a(), b(); }\n")
+    work.run("gcc", "-g", "-O1", f"-I{PROGRAMS}", "long.c", "-o", "app")
+    counts = []
+    for flags in ([], ["--sampling-period", "5000"]):
+        work.measure("--mpi", "F", *flags)
+        shown = work.trial("./app")
+        assert shown.function("b")["inclusive"] == pytest.approx(2, rel=0.05)
+        counts.append(sum(function["samples"] for function in shown["functions"]))
+    assert counts[0] == pytest.approx(128 + (counts[1] - 128) / 2, rel=0.1)

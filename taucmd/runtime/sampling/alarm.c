@@ -26,6 +26,11 @@ void tau_alarm_start(struct tau_alarm *alarm, uint64_t period_ns) {
   syscall(SYS_timer_settime, alarm->timer, 0, &times, NULL);
 }
 
+void tau_alarm_set_period(struct tau_alarm *alarm, uint64_t period_ns) {
+  struct itimerspec times = {as_timespec(period_ns), as_timespec(period_ns)};
+  if (alarm->timer >= 0) syscall(SYS_timer_settime, alarm->timer, 0, &times, NULL);
+}
+
 void tau_alarm_refine(struct tau_alarm *alarm, struct perf_event_attr event) {
   if (alarm->perf_tried) return;
   alarm->perf_tried = true;

@@ -13,6 +13,7 @@
 #include "sampling/sampling.h"
 
 #define MIN_PERIOD_US 100
+#define SAMPLES_AT_FULL_RATE 128
 #define MAX_SAMPLES_OF_A_BLOCK 10000
 #define POLL_PERIOD_NS 50000000
 
@@ -23,6 +24,7 @@ static struct perf_event_attr perf_event; /* has no period if PAPI sets off the 
 static uint64_t period_ns;
 /* A perf event has an interrupt of its own, which doubles the cost. The tick comes anyway. */
 static bool outruns_tick;
+static bool slows_down; /* The user has chosen no period, and there is no trace to fill evenly. */
 static size_t depth;
 
 static TAU_TLS struct {
@@ -31,6 +33,7 @@ static TAU_TLS struct {
   uint64_t sampled_cpu_ns; /* the thread's CPU time at its last sample */
   bool was_untimed;        /* whether that fell in an untimed call */
   uint64_t untraced_block; /* ticks blocked that have not yet made a whole period */
+  uint64_t samples;
 } self;
 
 static void charge_untimed_call(struct tau_thread *thread, uint64_t weight, uint64_t now) {
@@ -88,6 +91,14 @@ void tau_trace_blocked(struct tau_thread *thread, const struct tau_node *call, u
   for (uint64_t left = count; left-- > 0;) trace_sample(thread, call, now - left * (ticks / count));
 }
 
+/* A thread that has enough samples for a short run goes on at half the rate. Each sample weighs the
+ * CPU time since the last, so nothing is skewed. */
+static void slow_down_if_due(void) {
+  if (!slows_down || ++self.samples != SAMPLES_AT_FULL_RATE) return;
+  tau_alarm_set_period(&self.alarm, 2 * period_ns);
+  tau_fact_number("sampling period ns", 2 * period_ns);
+}
+
 static void interrupt(void *context, bool samples) {
   struct tau_thread *thread = tau_self;
   if (!thread || !self.running) return;
@@ -95,6 +106,7 @@ static void interrupt(void *context, bool samples) {
   if (!thread->busy) {
     thread->busy = UINTPTR_MAX;
     if (samples) take_sample(thread, context);
+    if (samples) slow_down_if_due();
     tau_poll(thread, false);
     thread->busy = 0;
   } else if (samples && !self.was_untimed) { /* Else the next sample, in the same loop, gets it. */
@@ -146,6 +158,8 @@ static void start_process(void) {
   double period = tau_setting_number("TAU_EBS_PERIOD", 5000);
   period = period < MIN_PERIOD_US ? MIN_PERIOD_US : period;
   if (source == CPU_TIME) set_period((uint64_t)(1000 * period));
+  slows_down = source == CPU_TIME && !outruns_tick && !tau_setting_is_on("TAU_TRACE", false) &&
+               period == tau_setting_number("TAUCMD_DEFAULT_PERIOD", 0);
   if (tau_perf_event_named(source == CPU_TIME ? "task-clock" : name, &perf_event))
     perf_event.sample_period = source == CPU_TIME ? period_ns : (uint64_t)period;
   depth = (size_t)tau_setting_number("TAU_EBS_UNWIND_DEPTH", 0);
@@ -163,6 +177,7 @@ static void start_thread(struct tau_thread *thread) {
   /* Compensation takes the cost of two readings of the clock from every call. */
   thread->samples_brief_calls = source == CPU_TIME && !tau_setting_is_on("TAU_COMPENSATE", false);
   self.sampled_cpu_ns = tau_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  self.samples = 0;
   tau_alarm_start(&self.alarm, period_ns);
   if (source == COUNTER && perf_event.sample_period) tau_alarm_refine(&self.alarm, perf_event);
   TAU_IN_ORDER();

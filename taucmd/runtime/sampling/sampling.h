@@ -32,6 +32,7 @@ struct tau_alarm {
 
 /* These act on the calling thread, and are safe in a signal handler. */
 void tau_alarm_start(struct tau_alarm *alarm, uint64_t period_ns);
+void tau_alarm_set_period(struct tau_alarm *alarm, uint64_t period_ns);
 void tau_alarm_refine(struct tau_alarm *alarm, struct perf_event_attr event);
 void tau_alarm_stop(struct tau_alarm *alarm);
 bool tau_alarm_sent(const siginfo_t *info);
