@@ -24,7 +24,7 @@ def blocks(places: Places, end_ticks: int) -> defaultdict[int, list[Block]]:
         if node.kind == Kind.OFF_CPU and not node.flags & FOR_CORE:
             place = places.of(node.parent)
             found[place.timer].append(Block(place, node.ticks))
-    period = (process.number("sampling period ns") or 0) / 1e9
+    period = process.sampling_period
     unchecked = end_ticks - max(thread.checked_ticks, thread.last_ticks)
     is_idle = unchecked * process.seconds_per_tick > _IDLE_PERIODS * period + _TICK_SECONDS
     if thread.checked_ticks and is_idle:

@@ -84,7 +84,7 @@ def counters(members: list[Member]) -> list[str]:
     ]
 
 
-def _placement(tree: ThreadTree, end_ticks: int) -> dict[str, str]:
+def _placement(tree: ThreadTree) -> dict[str, str]:
     """Sampling follows the wait for a core all along. Without it, the kernel's total must do."""
     process, thread = tree.places.process, tree.places.thread
     if not (placement := thread.placement):
@@ -96,7 +96,7 @@ def _placement(tree: ThreadTree, end_ticks: int) -> dict[str, str]:
     running, waiting = placement.running_ns / 1e9, placement.queued_ns / 1e9
     if thread.checked_ticks:
         waiting = tree.core_wait * process.seconds_per_tick
-        awake = (end_ticks - thread.start_ticks - tree.blocked) * process.seconds_per_tick
+        awake = (tree.life - tree.blocked) * process.seconds_per_tick
         running = running or max(awake - waiting, 0)
     if running:
         found |= {profile.RUNNING: f"{running:.6f}", profile.WAITING_FOR_CORE: f"{waiting:.6f}"}
@@ -123,7 +123,7 @@ def metadata(member: Member, tree: ThreadTree, end_ticks: int) -> dict[str, str]
         profile.INTERPRETER: "interpreter",
     }
     found |= {key: facts[fact] for key, fact in named.items() if fact in facts}
-    found |= _placement(tree, end_ticks)
+    found |= _placement(tree)
     if begin := process.number("mpi begin"):
         end = process.number("mpi end") or member.end_ticks
         found[MPI_WINDOW] = f"{(end - begin) * process.seconds_per_tick:.9f}"

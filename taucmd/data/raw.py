@@ -144,6 +144,11 @@ class Process:
         text = self.facts.get(fact, "")
         return int(text) if text.isdecimal() else None
 
+    @property
+    def sampling_period(self) -> float:
+        """In seconds, or 0 for a process that was not sampled."""
+        return (self.number("sampling period ns") or 0) / 1e9
+
     def call_cost(self) -> tuple[int, int]:
         """The ticks that timing a call adds to it, and to its caller. Each hook reads counters."""
         inside = self.number("ticks inside call") or 0

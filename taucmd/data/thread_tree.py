@@ -175,7 +175,7 @@ class ThreadTree:
             self._split_by_site(own)
 
     def _has_too_few(self, samples: list[_Sample], ticks: float) -> bool:
-        period = (self._process.number("sampling period ns") or 0) / 1e9
+        period = self._process.sampling_period
         if not period:
             return False
         due = ticks * self._process.seconds_per_tick / period
@@ -208,7 +208,7 @@ class ThreadTree:
         rest = [value - taken for value, taken in zip(whole, in_tasks, strict=True)]
         self._add(place, 0, *rest)
         _accumulate(self.line_values[self._line(place, False)], node.calls, *rest)
-        period = (self._process.number("sampling period ns") or 0) / 1e9
+        period = self._process.sampling_period
         if node.flags & ESTIMATED and period:  # So that it is known to have a sampling error.
             count = max(1, round(rest[0] * self._process.seconds_per_tick / period))
             nowhere = place._replace(file="", line=0, site=None)

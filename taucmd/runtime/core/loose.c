@@ -25,6 +25,12 @@ struct tau_frame *tau_find_loose(struct tau_thread *thread, const char *label) {
   return NULL;
 }
 
+struct tau_frame *tau_find_anchor(struct tau_thread *thread, const void *anchor) {
+  for (struct tau_frame *frame = thread->top; frame > thread->frames; frame--)
+    if (tau_is_loose(frame) && frame->anchor == (uintptr_t)anchor) return frame;
+  return NULL;
+}
+
 void tau_close_through(struct tau_thread *thread, const struct tau_frame *frame) {
   uint64_t now = tau_advance(thread);
   while (thread->top >= frame) tau_pop(thread, now);

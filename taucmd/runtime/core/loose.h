@@ -23,6 +23,9 @@ bool tau_push_loose(struct tau_thread *thread, struct tau_node *node, uint64_t s
 /* The innermost open loose timer with this label, or NULL. */
 struct tau_frame *tau_find_loose(struct tau_thread *thread, const char *label);
 
+/* The innermost open loose timer with this anchor, or NULL. */
+struct tau_frame *tau_find_anchor(struct tau_thread *thread, const void *anchor);
+
 /* Closes `frame` and all timers inside it. */
 void tau_close_through(struct tau_thread *thread, const struct tau_frame *frame);
 

@@ -56,19 +56,12 @@ static void on_parallel_begin(ompt_data_t *task_data, const void *task_frame, om
   tau_release(thread);
 }
 
-static struct tau_frame *find_anchor(struct tau_thread *thread, const void *anchor) {
-  struct tau_frame *frame = thread->top;
-  for (; frame > thread->frames; frame--)
-    if (tau_is_loose(frame) && frame->anchor == (uintptr_t)anchor) return frame;
-  return NULL;
-}
-
 /* Workers hear that a region has ended only when the next begins, so they are told here when. */
 static void on_parallel_end(ompt_data_t *data) {
   struct region *region = data->ptr;
   struct tau_thread *thread = region ? TAU_CLAIM_SELF() : NULL;
   if (thread) {
-    struct tau_frame *frame = find_anchor(thread, region);
+    struct tau_frame *frame = tau_find_anchor(thread, region);
     if (frame) tau_close_through(thread, frame);
     for (unsigned i = 1; i < region->size; i++)
       if (region->workers[i]) region->workers[i]->released_ticks = thread->record->last_ticks;
@@ -182,10 +175,11 @@ static void on_task_schedule(ompt_data_t *prior, int status, ompt_data_t *next) 
   struct tau_thread *thread = next ? TAU_CLAIM_SELF() : NULL;
   if (!thread) return;
   struct tau_frame *frame;
-  if ((status == TASK_SWITCH || status == TASK_YIELD) && next->ptr && !find_anchor(thread, next)) {
+  if ((status == TASK_SWITCH || status == TASK_YIELD) && next->ptr &&
+      !tau_find_anchor(thread, next)) {
     const void *code = next->ptr == task ? NULL : next->ptr;
     tau_open_loose(thread, at_line(thread, TAU_NAMED, task, code), (uintptr_t)next);
-  } else if (prior && prior->ptr && (frame = find_anchor(thread, prior))) {
+  } else if (prior && prior->ptr && (frame = tau_find_anchor(thread, prior))) {
     tau_close_through(thread, frame);
   }
   tau_release(thread);

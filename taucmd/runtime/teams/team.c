@@ -7,7 +7,7 @@
 #include "core/settings.h"
 #include "core/timer.h"
 
-/* data/openmp_places.py knows these. A region hangs below a frame in its body, or at its call. */
+/* data/places.py knows these. A region hangs below a frame in its body, or at its call. */
 static const char region_of_body[] = TAU_LABEL("of body", "OpenMP team");
 static const char region_at_call[] = TAU_LABEL("at call", "OpenMP team");
 static const char barrier[] = TAU_LABEL("OpenMP barrier", "OpenMP wait");
@@ -63,19 +63,13 @@ void tau_team_started(void) {
   tau_release(thread);
 }
 
-static struct tau_frame *find_anchor(struct tau_thread *thread, const void *anchor) {
-  for (struct tau_frame *frame = thread->top; frame > thread->frames; frame--)
-    if (tau_is_loose(frame) && frame->anchor == (uintptr_t)anchor) return frame;
-  return NULL;
-}
-
 /* Workers do not hear that a region has ended, so they are told here when it did. */
 void tau_team_close(struct tau_team *team) {
   struct tau_thread *thread = team->node ? TAU_CLAIM_SELF() : NULL;
   if (!thread) return;
   uint64_t now = tau_advance(thread);
   note_wait(thread);
-  const struct tau_frame *region = find_anchor(thread, team);
+  const struct tau_frame *region = tau_find_anchor(thread, team);
   while (region && thread->top >= region) tau_pop(thread, now);
   for (unsigned i = 1; i < team->size; i++) {
     struct tau_thread_record *worker =
