@@ -157,7 +157,7 @@ class Program:
         return [] if start is None else self.symbols.around(start)
 
     def _read_routine(self, unit: CodeUnit, function: Entry) -> Routine:
-        recorded = without_clone_suffix(function.linkage_name or function.name)
+        recorded = without_clone_suffix(_recorded_name(function))
         if outlined.is_body(recorded):
             return self._body(unit, function, recorded)
         declared = self._debug.declared_at(function)
@@ -207,7 +207,7 @@ class Program:
 
     def _caller_of_twin(self, unit: CodeUnit, twin: int) -> Entry | None:
         for function in unit.outer_functions:
-            if _is_body(function) and not outlined.is_twin(function.linkage_name or function.name):
+            if _is_body(function) and not outlined.is_twin(_recorded_name(function)):
                 addresses = (at for extent in ranges_of(function) for at in range(*extent)[:_SHORT])
                 if any(call_target(self._elf, address) == twin for address in addresses):
                     return function
@@ -219,7 +219,7 @@ class Program:
         addresses = list(unit.lines.addresses_of(directive))
         addresses.sort(key=lambda address: (address > body, abs(address - body)))
         for scopes in filter(None, map(unit.scopes_at, addresses)):
-            if outlined.is_helper(scopes[-1].entry.linkage_name or scopes[-1].entry.name):
+            if outlined.is_helper(_recorded_name(scopes[-1].entry)):
                 continue
             if not _is_body(scopes[-1].entry):
                 return self._routine(unit, definition_of(scopes[-1].entry)).name
@@ -235,16 +235,18 @@ class Program:
         earlier = {}
         for function in unit.outer_functions:
             file, line = self._debug.declared_at(function)
-            is_made_up = _is_body(function) or outlined.is_helper(
-                function.linkage_name or function.name
-            )
+            is_made_up = _is_body(function) or outlined.is_helper(_recorded_name(function))
             if file == directive.file and 0 < line <= directive.line and not is_made_up:
                 earlier[line] = function
         return self._routine(unit, earlier[max(earlier)]).name if earlier else ""
 
 
+def _recorded_name(function: Entry) -> str:
+    return function.linkage_name or function.name
+
+
 def _is_body(function: Entry) -> bool:
-    return outlined.is_body(function.linkage_name or function.name)
+    return outlined.is_body(_recorded_name(function))
 
 
 def _is_fortran(root: Entry) -> bool:

@@ -72,6 +72,13 @@ def _is_unnamed(function: Function) -> bool:
     return function.name.startswith("[") and function.group != OPENMP_BODY_GROUP
 
 
+def _has_own_line(frame: Frame) -> bool:
+    """Whether a frame is at a known line of the program's own source."""
+    if not frame.line or libraries.is_system_library(frame.function.library):
+        return False
+    return not libraries.is_system_header(frame.file)
+
+
 class Places:
     def __init__(
         self, tables: Tables, process: Process, thread: Thread, stack_at: Callable[[Node], Stack]
@@ -251,11 +258,9 @@ class Places:
         return is_first and (number == construct.function or may_be_it)
 
     def _work_at(self, place: Place, frame: Frame, is_body: bool) -> SharedWork | None:
-        if not place.construct or place.construct.region < 0 or not frame.line:
+        if not place.construct or place.construct.region < 0:
             return place.work
         region, library = place.construct.region, frame.function.library
-        if libraries.is_system_library(library) or libraries.is_system_header(frame.file):
-            return place.work
         if loop := self.tables.loop_at(library, frame.file, frame.line):
             return SharedWork(region, frame.file, loop.line, loop.directive)
         return SharedWork(region, frame.file, frame.line, "") if is_body else place.work
@@ -272,10 +277,8 @@ class Places:
         if not (is_timers or is_body or repeats) and self.tables.keeps(function):
             path, owner = self.tables.paths[path, number], number
         site = place.site
-        is_system = libraries.is_system_library(function.library) or libraries.is_system_header(
-            frame.file
-        )
-        if frame.line and not is_system and not place.in_script:
+        is_own_line = _has_own_line(frame)
+        if is_own_line and not place.in_script:
             site = Site(owner, frame.file, frame.line)
         return Place(
             path,
@@ -286,7 +289,7 @@ class Places:
             site=site,
             in_script=place.in_script,
             construct=construct,
-            work=self._work_at(place, frame, is_body),
+            work=self._work_at(place, frame, is_body) if is_own_line else place.work,
         )
 
     def _place_frames(self, place: Place, stack: Stack, is_script: bool) -> Place:
