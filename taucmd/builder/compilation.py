@@ -44,7 +44,8 @@ def extra_flags() -> list[str]:
 def sources_digest() -> str:
     """Covers the C sources and the Python that says how to build them."""
     digest = hashlib.sha256()
-    scripts = (*SOURCES.rglob("*.py"), SOURCES.parent / "taucmd_regions.py")
+    shared = (SOURCES.parent / name for name in ("taucmd_regions.py", "launchers.py"))
+    scripts = (*SOURCES.rglob("*.py"), *shared)
     sources = (path for path in SOURCES.rglob("*.[chSj]*") if path.suffix != ".pyc")
     for path in sorted([*sources, *scripts, *Path(__file__).parent.glob("*.py")]):
         digest.update(path.name.encode() + path.read_bytes())
@@ -62,8 +63,12 @@ def from_template(name: str, folder: Path, **values: object) -> Path:
 
 
 def _command(compiler: str) -> list[str]:
-    """NVIDIA's compilers stop at one of gcc's options that they do not know, unless told not to."""
-    return [compiler, *["-noswitcherror"] * version(compiler).startswith(("nvc", "pgc"))]
+    if version(compiler).startswith(("nvc", "pgc")):
+        return [compiler, "-noswitcherror"]  # Else it stops at an option of gcc's that it lacks.
+    if "oneAPI" in version(compiler):
+        # Else it calls Intel's own memcpy, and takes liberties with floating point.
+        return [compiler, "-no-intel-lib", "-fp-model=precise"]
+    return [compiler]
 
 
 def compile_units(units: Sequence[Unit], arch: str, folder: Path) -> list[Path]:
@@ -79,7 +84,9 @@ def compile_units(units: Sequence[Unit], arch: str, folder: Path) -> list[Path]:
 
 
 def link_library(compiler: str, objects: Sequence[Path], output: Path, *more: str) -> None:
-    options = ("-shared", "-pthread", f"-Wl,-soname,{output.name}", "-Wl,-z,now", *extra_flags())
+    """A compiler's own libraries stay out: the program may run where they cannot be found."""
+    options = ["-shared", "-pthread", f"-Wl,-soname,{output.name}", "-Wl,-z,now"]
+    options += ["-Wl,--as-needed", "-static-libgcc", *extra_flags()]
     run_tool([*_command(compiler), *options, *objects, "-o", output, *more])
     for path in objects:
         path.unlink()

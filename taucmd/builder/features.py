@@ -1,8 +1,10 @@
 """The parts that a runtime is made of. Paths are relative to taucmd/runtime."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from taucmd import launchers
 from taucmd.model.measurement import Measurement
 from taucmd.model.metrics import needs_papi
 
@@ -21,25 +23,63 @@ class Feature:
         str, ...
     ] = ()  # objects that a static link takes only if the program calls them
     compiler: str | None = None  # in place of the target's
+    # The functions of other libraries than libc that it wraps, each with its version there.
+    borrowed: dict[str, str] = field(default_factory=dict)
+    optional: bool = False  # nothing asked for it, so the runtime does without it if it must
+
+
+def _launcher_flags() -> tuple[str, ...]:
+    """For runtime/core/identity.c."""
+    passers = ",".join(f'"{name}"' for name in launchers.passers())
+    rows = (f'{{"{e.name}","{e.mark}","{e.rank}","{e.size}"}}' for e in launchers.LAUNCHERS)
+    return f"-DTAU_PASSERS={passers}", f"-DTAU_LAUNCHERS={','.join(rows)}"
+
+
+def _libgomp(**names_by_version: str) -> dict[str, str]:
+    return {
+        name: re.sub(r"_(\d)$", r".\1", version)
+        for version, names in names_by_version.items()
+        for name in names.split()
+    }
+
+
+_OPENS_REGION = _libgomp(
+    GOMP_4_0="""GOMP_parallel GOMP_parallel_sections GOMP_parallel_loop_dynamic
+        GOMP_parallel_loop_guided GOMP_parallel_loop_runtime""",
+    GOMP_4_5="GOMP_parallel_loop_nonmonotonic_dynamic GOMP_parallel_loop_nonmonotonic_guided",
+    GOMP_5_0="""GOMP_parallel_reductions GOMP_parallel_loop_nonmonotonic_runtime
+        GOMP_parallel_loop_maybe_nonmonotonic_runtime""",
+)
+_WAITS_IN_REGION = _libgomp(
+    GOMP_1_0="""GOMP_barrier GOMP_loop_end GOMP_sections_end GOMP_critical_start
+        GOMP_critical_name_start GOMP_ordered_start""",
+    GOMP_2_0="GOMP_taskwait",
+    GOMP_4_0="""GOMP_barrier_cancel GOMP_loop_end_cancel GOMP_sections_end_cancel
+        GOMP_taskgroup_end""",
+    OMP_3_0="omp_set_lock omp_set_lock_",
+)
 
 
 CORE = Feature(
     "core",
     ("core/*.c",),
     {"x86_64": ("unwind.c", "cfi.c"), "generic": ("unwind.c",)},
+    flags=_launcher_flags(),
 )
 SAMPLING = Feature("sampling", ("sampling/*.c",))
 PLACEMENT = Feature("placement", ("placement/*.c",))
 BLOCKING = Feature("blocking", ("blocking/*.c",))
 # The io feature has its own wrappers of reads and writes.
-BLOCKING_BESIDE_IO = Feature("blocking", ("blocking/blocking.c", "blocking/waits.c"))
-TEAMS = Feature("teams", ("teams/*.c",), archived=("teams-gomp.o",))
+BLOCKING_BESIDE_IO = Feature("blocking", ("blocking/blocking.c", "blocking/*waits.c"))
+TEAMS = Feature(
+    "teams", ("teams/*.c",), archived=("teams-gomp.o",), borrowed=_OPENS_REGION | _WAITS_IN_REGION
+)
 COMPILER = Feature(
     "compiler", ("compiler/*.c",), {"x86_64": ("fentry.S", "fentry_quick.c", "patch.c")}
 )
 TRACE = Feature("trace", ("trace/*.c",))
 API = Feature("api", ("api/*.c",))
-OPENMP = Feature("openmp", ("openmp/*.c",))
+OPENMP = Feature("openmp", ("openmp/*.c",), borrowed=_OPENS_REGION | {"GOMP_task": "GOMP_2.0"})
 PYTHON = Feature("python", ("python/*.c",), files=("python/start_up.py", "../taucmd_regions.py"))
 JAVA = Feature("java", ("java/*.c",))
 CRASH = Feature("crash", ("crash/*.c",))
@@ -64,34 +104,38 @@ def asked_for(measurement: Measurement) -> dict[str, bool]:
 
 def chosen(measurement: Measurement, static: bool) -> list[Feature]:
     """Those that need nothing but a C compiler."""
-    # Such a runtime can be told by a variable to do these later, without a rebuild.
+    asked, footprint = asked_for(measurement), measurement.track_memory_footprint
+    # Such a runtime can be told by a variable to do more later, without a rebuild.
     linked_in = measurement.instruments or static
-    footprint, power, asked = (
-        measurement.track_memory_footprint,
-        measurement.power,
-        asked_for(measurement),
-    )
     samples = measurement.sample or linked_in
-    wanted = [
-        (CORE, True),
-        (PLACEMENT, True),
-        (SAMPLING, samples or footprint or power or asked["papi"]),
-        (BLOCKING_BESIDE_IO if asked["io"] else BLOCKING, samples),
-        (TEAMS, samples and not asked["openmp"]),
-        (TRACE, measurement.trace != "none" or linked_in),
-        (COUNTERS, bool(measurement.counters) or linked_in),
-        (CRASH, measurement.track_signals or linked_in),
-        (FOOTPRINT, footprint or linked_in),
-        (POWER, power or linked_in),
-        (COMPILER, measurement.instruments),
-        (API, measurement.instruments),
-        (DEVICE, measurement.opencl or measurement.cuda),
-        *((feature, asked[feature.name]) for feature in (OPENMP, MEMORY, IO)),
+    has_alarm = samples or footprint or measurement.power or asked["papi"]
+
+    def wanted(feature: Feature, is_asked: object, is_of_use: bool = False) -> list[Feature]:
+        if is_asked:
+            return [feature]
+        return [replace(feature, optional=True)] if is_of_use else []
+
+    return [
+        CORE,
+        PLACEMENT,
+        *wanted(SAMPLING, has_alarm),
+        *wanted(BLOCKING_BESIDE_IO if asked["io"] else BLOCKING, has_alarm),
+        *wanted(TEAMS, False, samples and not asked["openmp"]),
+        *wanted(TRACE, measurement.trace != "none", linked_in),
+        *wanted(COUNTERS, measurement.counters, linked_in),
+        *wanted(CRASH, measurement.track_signals, linked_in),
+        *wanted(FOOTPRINT, footprint, linked_in),
+        *wanted(POWER, measurement.power, linked_in),
+        *wanted(COMPILER, measurement.instruments),
+        *wanted(API, measurement.instruments),
+        *wanted(DEVICE, measurement.opencl or measurement.cuda),
+        *wanted(OPENMP, asked["openmp"]),
+        *wanted(MEMORY, asked["memory"]),
+        *wanted(IO, asked["io"]),
         # What a command will run cannot be known, and these do nothing in other programs.
-        (PYTHON, not static),
-        (JAVA, not static),
+        *wanted(PYTHON, False, not static),
+        *wanted(JAVA, False, not static),
     ]
-    return [feature for feature, is_wanted in wanted if is_wanted]
 
 
 # Flags that one file needs beyond the common ones.

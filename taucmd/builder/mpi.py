@@ -1,12 +1,13 @@
 """Generating and compiling wrappers for every function of the target's MPI."""
 
+import json
 import re
 import shutil
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from taucmd.builder import c_header, cache, mpi_fortran, mpi_table, toolchain
+from taucmd.builder import borrowed_names, c_header, cache, mpi_fortran, mpi_table, toolchain
 from taucmd.builder.compilation import (
     SOURCES,
     Unit,
@@ -49,7 +50,13 @@ class Wrappers:
 
     @property
     def symbols(self) -> list[str]:
-        return (self.folder / "symbols.txt").read_text().split()
+        return list(self.versions)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of each symbol, its version in MPI's libraries."""
+        versions: dict[str, str] = json.loads((self.folder / "symbols.json").read_text())
+        return versions
 
 
 def _offered(mpi_cc: str, library: str, folder: Path) -> list[c_header.Function]:
@@ -77,7 +84,9 @@ def _build(cc: str, mpi_cc: str, mpi_fc: str | None, arch: str, static: bool, fo
     bindings = mpi_fortran.bindings(mpi_fc, functions, folder) if mpi_fc else []
     counted = [f"P{f.name}" for f in functions if mpi_table.rule(f)] if bindings else []
     symbols = [*(f.name for f in functions), *counted, *(b.symbol for b in bindings)]
-    (folder / "symbols.txt").write_text("\n".join(symbols))
+    versions = borrowed_names.versions_in(toolchain.defined_symbols(library), symbols)
+    versions |= {binding.symbol: binding.version for binding in bindings}
+    (folder / "symbols.json").write_text(json.dumps(versions))
     generate = partial(
         from_template, folder=folder, functions=functions, symbols=symbols, begin=mpi_table.begin
     )

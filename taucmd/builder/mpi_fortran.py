@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from taucmd.builder import toolchain
+from taucmd.builder import borrowed_names, toolchain
 from taucmd.builder.c_header import Function
 
 _SYMBOL = re.compile(r"(mpi_\w+?)(?:_cptr)?(?:_f08(?:ts)?(?:_large)?)?_")
@@ -16,6 +16,7 @@ _MAX_WORDS = 16  # as in runtime/mpi/bindings.h
 class Binding:
     symbol: str
     function: Function
+    version: str
 
     @property
     def arguments(self) -> list[str]:
@@ -32,5 +33,6 @@ def bindings(mpi_fc: str, functions: list[Function], folder: Path) -> list[Bindi
     paths = set(re.findall(r"(?m)(/[^()\n]*/libmpi[^/()\n]*)\)?$", opened.stdout))
     symbols = {s for path in filter(os.path.isfile, paths) for s in toolchain.defined_symbols(path)}
     by_name = {function.name.lower(): function for function in functions}
-    matches = filter(None, map(_SYMBOL.fullmatch, sorted(symbols)))
-    return [Binding(match[0], by_name[match[1]]) for match in matches if match[1] in by_name]
+    matches = [m for m in map(_SYMBOL.fullmatch, sorted(symbols)) if m and m[1] in by_name]
+    versions = borrowed_names.versions_in(symbols, [match[0] for match in matches])
+    return [Binding(match[0], by_name[match[1]], versions[match[0]]) for match in matches]

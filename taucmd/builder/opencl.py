@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
-from taucmd.builder import c_header, cache, toolchain
+from taucmd.builder import borrowed_names, c_header, cache, toolchain
 from taucmd.builder.compilation import from_template, sources_digest
 from taucmd.builder.features import Feature
 from taucmd.errors import TauError
@@ -54,6 +54,13 @@ def _rule(function: c_header.Function) -> Rule:
     )
 
 
+def _versions(cc: str, names: list[str]) -> dict[str, str]:
+    """Without a library to tell their versions, the wrappers stay in plain sight."""
+    library = toolchain.probe([cc, "-print-file-name=libOpenCL.so"]).stdout.strip()
+    defined = toolchain.defined_symbols(library)
+    return borrowed_names.versions_in(defined, [name for name in names if name in defined])
+
+
 def feature(target: Target) -> Feature:
     cc = toolchain.require(target.cc, "--cc")
     flags = ("-idirafter", f"{target.cuda_toolkit}/include") if target.cuda_toolkit else ()
@@ -65,10 +72,13 @@ def feature(target: Target) -> Feature:
             "or add its folder to CPATH."
         )
 
+    functions = c_header.parse(header.stdout, "cl")
+
     def generate(folder: Path) -> None:
-        functions = c_header.parse(header.stdout, "cl")
         from_template("opencl/wrappers.c", folder, functions=functions, rule=_rule)
 
     key = [sources_digest(), hashlib.sha256(header.stdout.encode()).hexdigest()]
     folder = cache.obtain("opencl", key, "source of OpenCL's wrappers", generate)
-    return Feature("opencl", ("opencl/*.c",), flags=flags, generated=(folder / "wrappers.c",))
+    borrowed = _versions(cc, [function.name for function in functions])
+    generated = (folder / "wrappers.c",)
+    return Feature("opencl", ("opencl/*.c",), flags=flags, generated=generated, borrowed=borrowed)

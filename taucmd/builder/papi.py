@@ -5,6 +5,7 @@ import json
 import re
 from pathlib import Path
 
+from taucmd.builder import toolchain
 from taucmd.builder.features import Feature
 from taucmd.errors import TauError
 from taucmd.model.target import Target
@@ -26,10 +27,21 @@ def require(target: Target) -> Path:
     return path
 
 
+def _include(target: Target) -> tuple[str, str]:
+    """A compiler with a sysroot of its own must find papi.h in /usr, but no other header there."""
+    return "-idirafter" if target.papi == "/usr" else "-isystem", f"{target.papi}/include"
+
+
+def is_usable(target: Target) -> bool:
+    if not library(target):
+        return False
+    command = [str(target.cc), *_include(target), "-fsyntax-only", "-x", "c", "-"]
+    return not toolchain.probe(command, "#include <papi.h>\n").returncode
+
+
 def feature(target: Target) -> Feature:
     flags = (f"-DTAU_LIBPAPI={json.dumps(str(require(target)), ensure_ascii=False)}",)
-    include = ("-isystem", f"{target.papi}/include") if target.papi != "/usr" else ()
-    return Feature("papi", ("papi/*.c",), flags=flags + include)
+    return Feature("papi", ("papi/*.c",), flags=flags + _include(target))
 
 
 def presets(target: Target) -> list[str]:

@@ -3,11 +3,11 @@
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from taucmd.builder import cache, mpi, opencl, papi, shmem, toolchain
+from taucmd.builder import borrowed_names, cache, mpi, opencl, papi, shmem, toolchain
 from taucmd.builder.compilation import (
     SOURCES,
     Unit,
@@ -61,10 +61,26 @@ def _objects(feature: Feature, cc: str, arch: str, static: bool) -> list[Path]:
     units += (
         Unit(feature.compiler or cc, path, (*flags, "-O1", "-g0")) for path in feature.generated
     )
-    key = [sources_digest(), toolchain.identity(cc), arch, repr(feature), flags, extra_flags()]
+    recipe = repr(replace(feature, optional=False))
+    key = [sources_digest(), toolchain.identity(cc), arch, recipe, flags, extra_flags()]
     about = f"{'static ' * static}{feature.name} objects for {cc}"
     folder = cache.obtain("feature", key, about, partial(compile_units, units, arch))
     return sorted(folder.glob("*.o"))
+
+
+def _those_that_build(
+    features: list[Feature], cc: str, arch: str, static: bool
+) -> tuple[list[Feature], list[Path]]:
+    built, objects = [], []
+    for feature in features:
+        try:
+            objects += _objects(feature, cc, arch, static)
+            built.append(feature)
+        except toolchain.BuildError as error:
+            if not feature.optional:
+                raise
+            warn(f"the runtime does without its {feature.name} part. {cc} said: {error.reason}")
+    return built, objects
 
 
 @dataclass(frozen=True)
@@ -95,13 +111,14 @@ class _Recipe:
             forwarders += map(str, sorted(self.wrappers.folder.glob("*.o")))
         for name in (name for feature in self.features for name in feature.files):
             shutil.copy(SOURCES / name, folder)
-        link_library(
-            self.cc,
-            self.gather_objects(folder),
-            folder / LIBRARY,
-            *forwarders,
-            "-ldl",
-        )
+        borrowed = self.wrappers.versions if self.wrappers else {}
+        for feature in self.features:
+            borrowed |= feature.borrowed
+        script = folder / "versions.map"
+        script.write_text(borrowed_names.version_script(borrowed))
+        options = ("-Xlinker", f"--version-script={script}", "-ldl")
+        link_library(self.cc, self.gather_objects(folder), folder / LIBRARY, *forwarders, *options)
+        borrowed_names.hide_versions(folder / LIBRARY)
         link = self.prepare_link_folder(folder)
         if COMPILER in self.features:
             stand_in = compile_units([Unit(self.cc, SOURCES / "link/stand_in.c")], self.arch, link)
@@ -129,10 +146,13 @@ def _of_libraries(configuration: Configuration, static: bool) -> list[Feature]:
                 f"measuring with {name.upper()} needs a dynamic executable. Link without -static, "
                 "and run: tau application edit --linkage dynamic"
             )
-    if configuration.measurement.instruments and not static and papi.library(target):
-        asked["papi"] = True  # TAU_METRICS can ask for it later
     makers = {"papi": papi.feature, "opencl": opencl.feature, "shmem": shmem.feature}
-    return [make(target) for name, make in makers.items() if asked[name]]
+    features = [make(target) for name, make in makers.items() if asked[name]]
+    # TAU_METRICS can ask an instrumented program for PAPI's counters later.
+    may_be_asked = configuration.measurement.instruments and not static and not asked["papi"]
+    if may_be_asked and papi.is_usable(target):
+        features.append(replace(papi.feature(target), optional=True))
+    return features
 
 
 def build(configuration: Configuration, static: bool = False) -> Runtime:
@@ -142,7 +162,7 @@ def build(configuration: Configuration, static: bool = False) -> Runtime:
     features += _of_libraries(configuration, static)
     with ThreadPoolExecutor(1) as pool:  # MPI starts with probes that leave the processors idle.
         pending = pool.submit(_mpi_wrappers, configuration, static)
-        objects = [path for feature in features for path in _objects(feature, cc, arch, static)]
+        features, objects = _those_that_build(features, cc, arch, static)
         recipe = _Recipe(cc, arch, features, objects, pending.result())
     names = [feature.name for feature in recipe.features]
     wrappers = recipe.wrappers and recipe.wrappers.folder.name

@@ -1,9 +1,10 @@
 """Wrappers for every function of the target's shmem.h. A peer is always the last argument."""
 
+import json
 import re
 from pathlib import Path
 
-from taucmd.builder import c_header, cache, toolchain
+from taucmd.builder import borrowed_names, c_header, cache, toolchain
 from taucmd.builder.compilation import from_template, sources_digest
 from taucmd.builder.features import Feature
 from taucmd.errors import TauError
@@ -42,14 +43,20 @@ def feature(target: Target) -> Feature:
         defined = toolchain.defined_symbols(library)
         header = toolchain.run_tool([compiler, "-E", folder / "probe.c"]).stdout
         declared = c_header.parse(header, ("shmem_", "start_pes"))
+        functions = [function for function in declared if function.name in defined]
+        versions = borrowed_names.versions_in(defined, [function.name for function in functions])
+        (folder / "symbols.json").write_text(json.dumps(versions))
         from_template(
             "shmem/shmem.c",
             folder,
-            functions=[function for function in declared if function.name in defined],
+            functions=functions,
             rule=_rule,
             real=lambda function: "p" * (f"p{function.name}" in defined) + function.name,
         )
 
     key = [sources_digest(), toolchain.identity(compiler, is_mpi=True)]
     folder = cache.obtain("shmem", key, f"source of the wrappers for {compiler}", generate)
-    return Feature("shmem", (), generated=(folder / "shmem.c",), compiler=compiler)
+    borrowed = json.loads((folder / "symbols.json").read_text())
+    return Feature(
+        "shmem", (), generated=(folder / "shmem.c",), compiler=compiler, borrowed=borrowed
+    )

@@ -32,15 +32,24 @@ def probe(command: Sequence[str | Path], source: str = "") -> subprocess.Complet
     )
 
 
+class BuildError(TauError):
+    """A compiler or another tool refused a step of ours."""
+
+    def __init__(self, command: Sequence[str | Path], said: str) -> None:
+        lines = said.splitlines()
+        self.reason = next((line for line in lines if "error" in line), "nothing")
+        last_lines = "\n".join(lines[-15:])
+        super().__init__(
+            f"cannot build the runtime with {command[0]}. Check it with `tau doctor`, or choose "
+            f"another with `tau target edit`.\n$ {shlex.join(map(str, command))}\n{last_lines}"
+        )
+
+
 def run_tool(command: Sequence[str | Path], source: str = "") -> subprocess.CompletedProcess[str]:
     """Runs a tool that has to succeed."""
     result = probe(command, source)
     if result.returncode:
-        last_lines = "\n".join(result.stderr.splitlines()[-15:])
-        raise TauError(
-            f"cannot build the runtime with {command[0]}. Check it with `tau doctor`, or choose "
-            f"another with `tau target edit`.\n$ {shlex.join(map(str, command))}\n{last_lines}"
-        )
+        raise BuildError(command, result.stderr)
     return result
 
 

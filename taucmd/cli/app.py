@@ -42,7 +42,7 @@ class _Root(PrefixGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if not any(name.startswith(args[0]) for name in COMMANDS) and not ctx.resilient_parsing:
-            from taucmd.runner.program import is_launcher
+            from taucmd.launchers import is_launcher
 
             if _is_targets_compiler(args[0]):
                 args = ["build", *args]

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from taucmd import launchers
 from taucmd.data import binaries, record
 from taucmd.data.record import TrialRecord
 from taucmd.errors import TauError
@@ -30,7 +31,9 @@ def execute(
         if about.selection and about.setting("compiler_inst") != "never":
             exclusions.write(about, raw_folder)
         found = (
-            word for word in program.executables(command) if given and not program.is_launcher(word)
+            word
+            for word in program.executables(command)
+            if given and not launchers.is_launcher(word)
         )
         binaries.keep(map(program.path_of, found), raw_folder)
         if given and about.samples_faster_than_default():

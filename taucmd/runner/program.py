@@ -9,20 +9,9 @@ from pathlib import Path
 from taucmd.builder import note
 from taucmd.builder.features import asked_for
 from taucmd.errors import TauError
+from taucmd.launchers import is_launcher
 from taucmd.model.measurement import Measurement
 from taucmd.model.target import Target
-
-_LAUNCHERS = ("mpirun", "mpiexec", "srun", "aprun", "jsrun", "ibrun", "oshrun", "orterun")
-
-
-def is_launcher(word: str) -> bool:
-    return os.path.basename(word).partition(".")[0] in _LAUNCHERS
-
-
-def may_run_elsewhere(command: list[str]) -> bool:
-    """Then this machine's hardware says nothing about the program's."""
-    remote = r"(.*/)?(srun|aprun|jsrun|ibrun|ssh)|-H|--?(hosts?|hostfile|machinefile)(=.*)?"
-    return any(re.fullmatch(remote, word) for word in command)
 
 
 def task_count(command: list[str]) -> str:

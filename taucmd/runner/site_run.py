@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from taucmd import launchers
 from taucmd.builder import site_tau
 from taucmd.errors import TauError
 from taucmd.model.configuration import Configuration
@@ -32,7 +33,7 @@ def command_for(configuration: Configuration, command: list[str]) -> list[str]:
     """A program that TAU's scripts built has TAU in it, and a user's own tau_exec is kept."""
     if configuration.measurement.instruments or any(word.endswith("tau_exec") for word in command):
         return command
-    found, launched = program.executables(command), program.is_launcher(command[0])
+    found, launched = program.executables(command), launchers.is_launcher(command[0])
     words, awaited = [], True
     for index, word in enumerate(command):
         if awaited and (not launched or (index and word in found)):

@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from taucmd import launchers
 from taucmd.builder import toolchain
 from taucmd.data import record
 from taucmd.data.record import TrialRecord
@@ -56,7 +57,7 @@ def _injection(
             site_run.command_for(configuration, command),
         )
     return environment.injection(
-        configuration, command, not (submitted or program.may_run_elsewhere(command))
+        configuration, command, not (submitted or launchers.may_run_elsewhere(command))
     )
 
 

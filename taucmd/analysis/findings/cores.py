@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 
+from taucmd import launchers
 from taucmd.analysis import placement
 from taucmd.analysis.findings.evidence import SAVING, Claim, Evidence, Figures
 from taucmd.analysis.placement import Placement
@@ -17,18 +18,6 @@ _BUSY = 0.02  # of the run: a thread that is ready for less needs no core of its
 _WAITING, _LEAST_SECONDS = 0.10, 0.05  # of the run
 _BINDS_THREADS = "OMP_PLACES=cores OMP_PROC_BIND=spread"
 _THREAD_VARIABLES = ("OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
-_BINDERS = ("taskset", "numactl", "hwloc-bind")
-
-# By the names in runtime/core/identity.c: how to give each rank one core, and how several.
-_BINDINGS = {
-    "Open MPI": ("mpirun --bind-to core", "mpirun --map-by slot:PE={n} --bind-to core"),
-    "Hydra": ("mpiexec -bind-to core", "mpiexec -bind-to core:{n}"),
-    "Slurm": ("srun --cpu-bind=cores", "srun --cpus-per-task={n} --cpu-bind=cores"),
-    "PALS": ("mpiexec --cpu-bind core", "mpiexec --cpu-bind depth --depth {n}"),
-    "ALPS": ("aprun -cc cpu", "aprun -cc depth -d {n}"),
-    "jsrun": ("jsrun --bind packed:1", "jsrun --cpu_per_rs {n} --bind packed:{n}"),
-    "Flux": ("flux run -o cpu-affinity=per-task", "flux run -c {n} -o cpu-affinity=per-task"),
-}
 
 
 def _longest_wait(threads: list[Placement]) -> float:
@@ -72,13 +61,15 @@ def _threads_a_rank(on_host: list[Placement]) -> int:
 
 def _binding(run: Evidence, threads: int) -> str:
     """What gives a core to each of so many threads of a rank."""
-    options = _BINDINGS.get(run.profile.metadata.of_thread(0).get(LAUNCHER, ""))
+    launcher = launchers.named(run.profile.metadata.of_thread(0).get(LAUNCHER, ""))
     parts = []
     are_bound = any(variable in run.record.environment for variable in _THREAD_VARIABLES)
-    if run.teams and threads > 1 and (are_bound or not options):
+    if run.teams and threads > 1 and (are_bound or not launcher):
         parts.append(_BINDS_THREADS)
-    if options:
-        parts.append(options[1].format(n=threads) if threads > 1 else options[0])
+    if launcher and threads > 1:
+        parts.append(launcher.bind_to_cores.format(n=threads))
+    elif launcher:
+        parts.append(launcher.bind_to_a_core)
     return " ".join(parts)
 
 
@@ -103,7 +94,7 @@ def _cure(run: Evidence, on_host: list[Placement]) -> tuple[str, str | None]:
     """A sentence, and what to try."""
     binding = _binding(run, _threads_a_rank(on_host))
     words = (os.path.basename(word) for word in run.record.command)
-    binder = next((word for word in words if word in _BINDERS), None)
+    binder = next((word for word in words if word in launchers.BINDERS), None)
     if binding:
         return f"{f'Leave out {binder}, and bind' if binder else 'Bind'} them: {binding}", binding
     return f"Give {binder or 'it'} more CPUs.", None

@@ -24,7 +24,7 @@ void tau_may_have_blocked(const void *function, void *frame, uint64_t start) {
   struct tau_node *call = thread->record->blocked_in;
   thread->record->blocked_in = NULL;
   uint64_t now = tau_now();
-  if ((double)(now - start) * tau_ns_per_tick < SHORTEST_BLOCK_NS) return;
+  if (now - start < tau_as_ticks(SHORTEST_BLOCK_NS)) return;
   if (!tau_claim(thread, TAU_OWN_SP())) return;
   int saved_errno = errno;
   TAU_EACH_FEATURE(catch_up, thread);

@@ -1,4 +1,4 @@
-/* Sleeps, locks, joins, and waits for descriptors, signals and other processes. */
+/* Sleeps, locks, joins, and waits for descriptors and other processes. */
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -33,9 +33,6 @@ WAITS(nanosleep, false)
 WAITS(clock_nanosleep, false)
 WAITS(pause, false)
 WAITS(sigsuspend, false)
-WAITS(sigwait, false)
-WAITS(sigwaitinfo, false)
-MOVES(sigtimedwait, false)
 
 WAITS(pthread_join, false)
 WAITS(pthread_timedjoin_np, false)

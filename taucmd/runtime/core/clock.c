@@ -5,6 +5,7 @@
 
 bool tau_clock_is_counter;
 double tau_ns_per_tick = 1;
+uint64_t tau_tick_scale = UINT64_C(1) << TAU_TICK_SCALE_BITS;
 
 struct reading {
   uint64_t ticks, ns;
@@ -45,4 +46,5 @@ void tau_clock_start(void) {
   origin = read_both();
   while (tau_clock_ns(CLOCK_MONOTONIC) - origin.ns < CALIBRATION_NS) continue;
   tau_ns_per_tick = tau_clock_rate();
+  tau_tick_scale = (uint64_t)((double)(UINT64_C(1) << TAU_TICK_SCALE_BITS) / tau_ns_per_tick);
 }

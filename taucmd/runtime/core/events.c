@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "core/floats.h"
 #include "core/timer.h"
 
 struct tau_event *tau_add_value(struct tau_thread *thread, struct tau_node *parent,
                                 const char *label, int peer, double value) {
   struct tau_event *event = tau_event(&thread->timers, parent, label, peer);
   if (!event) return NULL;
+  TAU_KEEP_FLOAT_STATE();
   if (!event->node.calls || value < event->min) event->min = value;
   if (!event->node.calls || value > event->max) event->max = value;
   event->sum += value;

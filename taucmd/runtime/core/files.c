@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "core/events.h"
+#include "core/floats.h"
 #include "core/label.h"
 #include "core/thread.h"
 
@@ -32,6 +33,7 @@ void tau_count_io(struct tau_thread *thread, const struct tau_file *file,
   if (bytes <= 0 || !file->bytes[direction] || thread != tau_self ||
       !tau_claim(thread, TAU_OWN_SP()))
     return;
+  TAU_KEEP_FLOAT_STATE();
   double seconds = (double)(tau_now() - thread->top->start + 1) * tau_ns_per_tick / 1e9;
   tau_note_value(thread, file->bytes[direction], bytes);
   tau_add_value(thread, thread->top->node, file->bandwidth[direction], TAU_NO_PEER,

@@ -6,7 +6,8 @@
 
 #define BUCKET_BITS 14
 #define MAX_FIELD 600
-#define CAPACITY ((size_t)64 << 20) /* address space */
+#define CHUNK_SIZE ((size_t)256 << 10)
+#define MAX_CHUNKS 256
 
 struct entry {
   struct entry *next;
@@ -16,8 +17,8 @@ struct entry {
 /* Entries are never changed or freed, so only adding one takes the lock. */
 static struct entry *_Atomic buckets[1 << BUCKET_BITS];
 static struct tau_lock lock;
-static char *memory;
-static size_t used;
+static char *chunk;
+static size_t used = CHUNK_SIZE, chunk_count;
 
 static char *append(char *at, const char *field) {
   for (const char *end = at + MAX_FIELD; *field && at < end; field++)
@@ -33,9 +34,14 @@ static const char *find(const struct entry *entry, const char *text) {
 
 static const char *add(struct entry *_Atomic *bucket, const char *text) {
   size_t size = (sizeof(struct entry) + strlen(text) + 8) & ~(size_t)7;
-  if (!memory) memory = tau_map(CAPACITY);
-  if (!memory || used + size > CAPACITY) return "[too many names]";
-  struct entry *entry = (struct entry *)(memory + used);
+  if (used + size > CHUNK_SIZE) {
+    char *fresh = chunk_count < MAX_CHUNKS ? tau_map(CHUNK_SIZE) : NULL;
+    if (!fresh) return "[too many names]";
+    chunk = fresh;
+    chunk_count++;
+    used = 0;
+  }
+  struct entry *entry = (struct entry *)(chunk + used);
   used += size;
   entry->next = *bucket;
   strcpy(entry->text, text);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/feature.h"
+#include "core/floats.h"
 #include "core/label.h"
 #include "core/modules.h"
 #include "core/settings.h"
@@ -31,6 +32,7 @@ void tau_poll(struct tau_thread *thread, bool in_any_case) {
   if (!now || (!in_any_case && now - last_ns < POLL_INTERVAL_NS) || atomic_exchange(&polling, true))
     return;
   last_ns = now;
+  TAU_KEEP_FLOAT_STATE();
   TAU_EACH_FEATURE(poll, thread);
   polling = false;
 }
@@ -45,6 +47,7 @@ static bool open_store(void) {
 /* The parent's store stays mapped in the child: the former timers point into it. */
 static void restart_in_child(void) {
   if (!tau_header) return;
+  TAU_KEEP_FLOAT_STATE();
   int saved_errno = errno;
   struct tau_thread *forking = tau_self;
   tau_self = NULL;

@@ -1,12 +1,22 @@
 #include "core/signals.h"
 
 TAU_DECLARE_WRAP(sigaction);
-TAU_DECLARE_WRAP(signal);
+
+TAU_TLS int tau_spared_signal;
 
 static struct {
   tau_signal_policy *policy;
   struct sigaction programs;
 } kept[_NSIG];
+
+bool tau_mask_one_signal(int how, int number) {
+  sigset_t one, before;
+  sigemptyset(&one);
+  sigemptyset(&before);
+  sigaddset(&one, number);
+  tau_signal_mask(how, &one, &before);
+  return sigismember(&before, number);
+}
 
 static bool is_kept(int number) { return number > 0 && number < _NSIG && kept[number].policy; }
 
@@ -14,6 +24,10 @@ static void apply(int number, struct sigaction programs) {
   kept[number].programs = programs;
   struct sigaction action = kept[number].policy(&programs);
   TAU_REAL(sigaction)(number, &action, NULL);
+  if (number == tau_spared_signal && tau_program_handles(number)) {
+    tau_mask_one_signal(SIG_BLOCK, number);
+    tau_spared_signal = 0;
+  }
 }
 
 void tau_keep_signal(int number, tau_signal_policy *policy) {
@@ -50,9 +64,41 @@ int TAU_WRAP(sigaction)(int number, const struct sigaction *action, struct sigac
   return 0;
 }
 
-sighandler_t TAU_WRAP(signal)(int number, sighandler_t handler) {
-  if (!is_kept(number)) return TAU_REAL(signal)(number, handler);
+static sighandler_t set_handler(int number, sighandler_t handler, int flags) {
   sighandler_t before = kept[number].programs.sa_handler;
-  apply(number, (struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART});
+  apply(number, (struct sigaction){.sa_handler = handler, .sa_flags = flags});
   return before;
+}
+
+/* The standard that a program is compiled for decides which of these its signal() is. */
+#define SETS_HANDLER(name, flags)                                                                  \
+  TAU_DECLARE_WRAP(name);                                                                          \
+  sighandler_t TAU_WRAP(name)(int number, sighandler_t handler) {                                  \
+    if (!is_kept(number) || handler == SIG_ERR) return TAU_REAL(name)(number, handler);            \
+    return set_handler(number, handler, (int)(flags));                                             \
+  }
+
+sighandler_t bsd_signal(int number, sighandler_t handler);
+
+SETS_HANDLER(signal, SA_RESTART)
+SETS_HANDLER(bsd_signal, SA_RESTART)
+SETS_HANDLER(ssignal, SA_RESTART)
+SETS_HANDLER(sysv_signal, SA_RESETHAND | SA_NODEFER)
+SETS_HANDLER(__sysv_signal, SA_RESETHAND | SA_NODEFER)
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+TAU_DECLARE_WRAP(sigset);
+sighandler_t TAU_WRAP(sigset)(int number, sighandler_t handler) {
+  if (!is_kept(number)) return TAU_REAL(sigset)(number, handler);
+  bool holds = handler == SIG_HOLD;
+  sighandler_t before = holds ? kept[number].programs.sa_handler : set_handler(number, handler, 0);
+  return tau_mask_one_signal(holds ? SIG_BLOCK : SIG_UNBLOCK, number) ? SIG_HOLD : before;
+}
+
+TAU_DECLARE_WRAP(sigignore);
+int TAU_WRAP(sigignore)(int number) {
+  if (!is_kept(number)) return TAU_REAL(sigignore)(number);
+  set_handler(number, SIG_IGN, 0);
+  return 0;
 }

@@ -12,6 +12,12 @@ typedef struct sigaction tau_signal_policy(const struct sigaction *programs);
 /* From now on the program's own action is kept aside, and `policy` is asked whenever it changes. */
 void tau_keep_signal(int number, tau_signal_policy *policy);
 
+/* A signal that the calling thread believes it has blocked, though it has not; or 0. */
+extern TAU_HIDDEN TAU_TLS int tau_spared_signal;
+
+/* Blocks or unblocks it for the calling thread, and says whether it was blocked. */
+bool tau_mask_one_signal(int how, int number);
+
 bool tau_program_handles(int number);
 
 /* Runs the program's handler, if it has one. */

@@ -11,16 +11,19 @@
 #include <unistd.h>
 
 #include "core/clock.h"
+#include "core/floats.h"
+#include "core/region.h"
+#include "core/sync.h"
 
-#define CAPACITY ((size_t)128 << 20) /* address space; memory and disk grow by STEP */
-#define STEP ((size_t)64 << 10)
+#define BRIEF_LIFE_NS 100000000
 
 struct tau_header *tau_header;
 
 static struct tau_lock lock;
 static char path[PATH_MAX];
-static size_t mapped;  /* bytes backed by the file; the rest is private memory */
-static bool file_full; /* the file refused to grow, so `mapped` is final */
+static struct tau_region region;
+static atomic_size_t mapped; /* bytes backed by the file; the rest is private memory */
+static bool file_full;       /* the file refused to grow, so `mapped` is final */
 
 /* Passing this limit would send the program SIGXFSZ. */
 static bool may_grow_to(size_t size) {
@@ -52,7 +55,7 @@ static bool map_up_to(size_t size) {
 
 static void back_with_file(size_t needed) {
   if (needed <= mapped || file_full) return;
-  size_t size = (needed + STEP - 1) / STEP * STEP;
+  size_t size = (needed + TAU_REGION_STEP - 1) / TAU_REGION_STEP * TAU_REGION_STEP;
   if (map_up_to(size))
     mapped = size;
   else
@@ -73,8 +76,9 @@ bool tau_store_open(const char *folder) {
   uint64_t epoch_ns = tau_clock_ns(CLOCK_REALTIME), ticks = tau_now();
   lock.held = file_full = false;
   mapped = 0;
-  tau_header = create_file(folder, epoch_ns) ? tau_map(CAPACITY) : NULL;
-  if (!tau_header) return false;
+  region = create_file(folder, epoch_ns) ? tau_region_new() : (struct tau_region){0};
+  if (!(tau_header = (struct tau_header *)region.start)) return false;
+  tau_send_at_death(path);
   back_with_file(sizeof *tau_header);
   *tau_header = (struct tau_header){
       .version = TAU_FORMAT_VERSION,
@@ -101,21 +105,27 @@ static void write_unmapped(size_t used) {
   tau_close(fd);
 }
 
-void tau_store_flush(void) {
+static void write_out(void) {
+  TAU_KEEP_FLOAT_STATE();
   tau_lock(&lock);
   tau_header->ns_per_tick = tau_clock_rate();
   if (tau_header->used > mapped) write_unmapped(tau_header->used);
-  size_t size = mapped;
   tau_unlock(&lock);
-  syscall(SYS_msync, tau_header, size, MS_SYNC);
 }
 
+void tau_store_flush(void) {
+  write_out();
+  syscall(SYS_msync, tau_header, mapped, MS_SYNC);
+}
+
+/* Waiting for a local disk would cost a script's short commands more than they take to run. */
 void tau_store_close(void) {
-  tau_lock(&lock);
-  tau_header->ns_per_tick = tau_clock_rate();
   tau_header->end_ticks = tau_now();
-  if (tau_header->used > mapped) write_unmapped(tau_header->used);
-  tau_unlock(&lock);
+  bool was_brief = tau_header->end_ticks - tau_header->start_ticks < tau_as_ticks(BRIEF_LIFE_NS);
+  if (was_brief && tau_is_local(path))
+    write_out();
+  else
+    tau_store_flush();
 }
 
 const char *tau_store_path(void) { return path; }
@@ -125,7 +135,7 @@ void *tau_store_block(enum tau_block_kind kind, size_t size) {
   struct tau_block *block = NULL;
   tau_lock(&lock);
   size_t start = tau_header->used;
-  if (start + size <= CAPACITY) {
+  if (tau_region_grow(&region, start + size)) {
     back_with_file(start + size);
     block = (struct tau_block *)((char *)tau_header + start);
     *block = (struct tau_block){kind, (uint32_t)size};

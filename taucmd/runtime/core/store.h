@@ -10,7 +10,7 @@ extern TAU_HIDDEN struct tau_header *tau_header;
 /* Starts a new file in `folder`. After fork, this leaves the parent's file to the parent. */
 bool tau_store_open(const char *folder);
 
-/* Stamps the end time, and writes out whatever could not be mapped. Recording may go on. */
+/* Stamps the end time, and makes the file whole for other hosts. Recording may go on. */
 void tau_store_close(void);
 
 /* Makes what has been recorded so far reach the disk, and so other hosts. */

@@ -1,15 +1,17 @@
 #include "core/thread.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/feature.h"
+#include "core/floats.h"
 #include "core/library.h"
 #include "core/process.h"
+#include "core/signals.h"
 #include "core/store.h"
 #include "core/timer.h"
 #include "core/unwind.h"
@@ -24,16 +26,19 @@ static size_t state_size(void) {
   return sizeof(struct tau_thread) + sizeof(struct tau_path_cache) + tau_unwinder_size;
 }
 
-static void find_stack(struct tau_thread *thread) {
+struct bounds {
+  uintptr_t low, high;
+};
+
+/* This calls malloc. */
+static struct bounds stack_of(pthread_t id) {
   pthread_attr_t attributes;
-  void *low;
-  size_t size;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
-  if (pthread_attr_getstack(&attributes, &low, &size) == 0) {
-    thread->stack_low = (uintptr_t)low;
-    thread->stack_high = (uintptr_t)low + size;
-  }
+  void *low = NULL;
+  size_t size = 0;
+  if (pthread_getattr_np(id, &attributes) != 0) return (struct bounds){0, 0};
+  pthread_attr_getstack(&attributes, &low, &size);
   pthread_attr_destroy(&attributes);
+  return (struct bounds){(uintptr_t)low, (uintptr_t)low + size};
 }
 
 static struct tau_thread *create(uintptr_t start_routine, uintptr_t stack_base) {
@@ -70,21 +75,25 @@ static void begin(struct tau_thread *thread) {
   TAU_EACH_FEATURE(thread_start, thread);
 }
 
-static struct tau_thread *attach(uintptr_t start_routine, uintptr_t stack_base) {
+static struct tau_thread *attach(uintptr_t start_routine, uintptr_t stack_base,
+                                 const struct bounds *known_stack) {
   /* Starting up calls libc, which can call the program's own, instrumented, malloc. */
   if (attach_tried) return NULL;
   attach_tried = true;
+  TAU_KEEP_FLOAT_STATE();
   int saved_errno = errno;
   struct tau_thread *thread = tau_process_start() ? create(start_routine, stack_base) : NULL;
   if (thread) {
-    find_stack(thread);
+    struct bounds stack = known_stack ? *known_stack : stack_of(pthread_self());
+    thread->stack_low = stack.low;
+    thread->stack_high = stack.high;
     begin(thread);
   }
   errno = saved_errno;
   return thread;
 }
 
-struct tau_thread *tau_attach(void) { return tau_self ? tau_self : attach(0, UINTPTR_MAX); }
+struct tau_thread *tau_attach(void) { return tau_self ? tau_self : attach(0, UINTPTR_MAX, NULL); }
 
 struct tau_thread *tau_thread_of_device(int64_t id, uint64_t start_ticks) {
   struct tau_thread *thread = create(0, UINTPTR_MAX);
@@ -125,16 +134,26 @@ static void detach(void *state) {
 
 void tau_threads_start(void) { pthread_key_create(&exit_key, detach); }
 
+/* A thread's first malloc or free takes 64 MB of address space for an arena. So its creator looks
+ * up its stack for it, while it waits: were it to end meanwhile, its id would be invalid. */
 struct launch {
   void *(*routine)(void *);
   void *argument;
+  int spared_signal;
+  struct bounds stack;
+  atomic_int is_ready;
 };
 
 static void *run_thread(void *boxed) {
-  struct launch launch = *(struct launch *)boxed;
-  attach((uintptr_t)launch.routine, (uintptr_t)__builtin_frame_address(0));
-  free(boxed);
-  void *result = launch.routine(launch.argument);
+  struct launch *launch = boxed;
+  int saved_errno = errno;
+  while (!launch->is_ready) syscall(SYS_futex, &launch->is_ready, FUTEX_WAIT_PRIVATE, 0, NULL);
+  void *(*routine)(void *) = launch->routine, *argument = launch->argument;
+  tau_spared_signal = launch->spared_signal;
+  attach((uintptr_t)routine, (uintptr_t)__builtin_frame_address(0), &launch->stack);
+  munmap(launch, sizeof *launch);
+  errno = saved_errno;
+  void *result = routine(argument);
   TAU_IN_ORDER(); /* No tail call: this frame is where unwinding stops. */
   return result;
 }
@@ -142,10 +161,17 @@ static void *run_thread(void *boxed) {
 TAU_DECLARE_WRAP(pthread_create);
 int TAU_WRAP(pthread_create)(pthread_t *id, const pthread_attr_t *attributes,
                              void *(*routine)(void *), void *argument) {
-  struct launch *launch = tau_attach() ? malloc(sizeof *launch) : NULL;
+  struct launch *launch = tau_attach() ? tau_map(sizeof *launch) : NULL;
   if (!launch) return TAU_REAL(pthread_create)(id, attributes, routine, argument);
-  *launch = (struct launch){routine, argument};
-  int error = TAU_REAL(pthread_create)(id, attributes, run_thread, launch);
-  if (error) free(launch);
-  return error;
+  *launch = (struct launch){routine, argument, tau_spared_signal, {0, 0}, 0};
+  int error = TAU_REAL(pthread_create)(id, attributes, run_thread, launch), saved_errno = errno;
+  if (error) {
+    munmap(launch, sizeof *launch);
+    return error;
+  }
+  launch->stack = stack_of(*id);
+  launch->is_ready = 1;
+  syscall(SYS_futex, &launch->is_ready, FUTEX_WAKE_PRIVATE, 1);
+  errno = saved_errno;
+  return 0;
 }

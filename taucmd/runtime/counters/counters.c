@@ -10,6 +10,7 @@
 #include "core/clock.h"
 #include "core/events.h"
 #include "core/feature.h"
+#include "core/floats.h"
 #include "core/label.h"
 #include "core/perf.h"
 #include "core/settings.h"
@@ -152,9 +153,9 @@ static void start_thread(struct tau_thread *thread) {
 
 static void trace_totals(struct tau_thread *thread) {
   uint64_t now = tau_now();
-  if (!thread->trace.at || (double)(now - self.traced_ticks) * tau_ns_per_tick < TRACE_INTERVAL_NS)
-    return;
+  if (!thread->trace.at || now - self.traced_ticks < tau_as_ticks(TRACE_INTERVAL_NS)) return;
   self.traced_ticks = now;
+  TAU_KEEP_FLOAT_STATE();
   for (size_t i = 0; i < count; i++) {
     double total =
         (double)(self.last[i] - self.first[i]) / (metrics[i].source == CPU_TIME ? 1e9 : 1);

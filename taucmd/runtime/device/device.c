@@ -70,7 +70,8 @@ const struct tau_node *tau_current_call(uint64_t *start_ticks) {
 }
 
 uint64_t tau_ticks_after(uint64_t ticks, int64_t ns) {
-  return (ticks ? ticks : tau_now()) + (uint64_t)(int64_t)((double)ns / tau_ns_per_tick);
+  if (!ticks) ticks = tau_now();
+  return ns < 0 ? ticks - tau_as_ticks((uint64_t)-ns) : ticks + tau_as_ticks((uint64_t)ns);
 }
 
 void tau_start_call(const char *label, void *frame) {

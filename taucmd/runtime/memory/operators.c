@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "memory/dynamic_symbols.h"
+#include "core/dynamic_symbols.h"
 
 /* By their mangled names. std::align_val_t is passed as a size, and std::nothrow_t by address. */
 #define NEW_FORMS(X, name)                                                                         \

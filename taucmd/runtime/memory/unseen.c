@@ -6,8 +6,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "core/dynamic_symbols.h"
 #include "core/store.h"
-#include "memory/dynamic_symbols.h"
 
 #ifdef TAU_STATIC
 /* Weak, so that asking for them links nothing in. tcmalloc defines __libc_free too. */

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/modules.h"
 #include "core/settings.h"
 #include "core/store.h"
 #include "core/thread.h"
@@ -20,12 +19,11 @@ static __typeof__(tau_mpi_bind) *bind_wrapper;
 /* A function that the program defines itself goes straight to PMPI, past our forwarder. An
  * executable's stub for a function that it only takes the address of is no definition. */
 static void note_if_bypassed(void) {
-  const struct tau_module *runtime = tau_module_at((uintptr_t)note_if_bypassed);
   for (const char *const *name = tau_mpi_names; *name && **name == 'M'; name++) {
     void *first = dlsym(RTLD_DEFAULT, *name);
     Dl_info owner;
     ElfW(Sym) *symbol = NULL;
-    if (!first || tau_module_at((uintptr_t)first) == runtime ||
+    if (!first || first == dlsym(RTLD_NEXT, *name) ||
         !dladdr1(first, &owner, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
         symbol->st_shndx == SHN_UNDEF)
       continue;
@@ -52,7 +50,7 @@ static void load_wrappers(void) {
   if (tau_mpi_is_measured) note_if_bypassed();
 }
 
-/* A program without MPI can find our forwarders by probing, and then asks this first. */
+/* A library that is loaded later can still reach us by a weak reference, and then asks this. */
 static int report_no_mpi(int *flag) { return *flag = 0; }
 static int fail_without_mpi(void) { return 1; }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "core/floats.h"
 #include "core/label.h"
 #include "core/settings.h"
 #include "core/store.h"
@@ -73,6 +74,7 @@ void tau_mpi_set_controls(void) {
              *given = tau_setting("TAU_MPI_T_CVAR_VALUES");
   char names[2048], values[2048], key[2100], *more_names = names, *more_values = values, *name;
   if (!listed) return;
+  TAU_KEEP_FLOAT_STATE();
   snprintf(names, sizeof names, "%s", listed);
   snprintf(values, sizeof values, "%s", given ? given : "");
   while ((name = strsep(&more_names, ","))) {
@@ -117,6 +119,7 @@ void tau_mpi_start_variables(void) {
 
 /* One with an element for each peer is added up. */
 static void read_all(tau_t thread) {
+  TAU_KEEP_FLOAT_STATE();
   static union {
     unsigned narrow[MAX_ELEMENTS];
     unsigned long long wide[MAX_ELEMENTS];

@@ -120,7 +120,7 @@ void tau_sample_now(void *context) { interrupt(context, source == COUNTER); }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
   if (!tau_alarm_sent(info))
-    tau_forward_signal(number, info, context);
+    tau_deliver_to_program(number, info, context);
   else if (info->si_code != SI_TIMER || source != CPU_TIME)
     interrupt(context, info->si_code != SI_TIMER);
   /* Once the perf event covers user mode, the timer only adds the time in system calls. */

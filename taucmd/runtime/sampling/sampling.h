@@ -14,6 +14,9 @@
 /* Takes over the signal. From now on the program's own action for it is kept aside. */
 void tau_install_handler(tau_handler *handler);
 
+/* For one that we did not send: does what the program's action and mask say. */
+void tau_deliver_to_program(int number, siginfo_t *info, void *context);
+
 /* Takes a sample of the calling thread, from another signal's handler. */
 void tau_sample_now(void *context);
 

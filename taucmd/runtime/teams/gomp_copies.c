@@ -3,8 +3,9 @@
 #ifndef TAU_STATIC /* Then there is one copy, and gomp.c has it. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdlib.h>
+
+#include "core/dynamic_symbols.h"
 
 /* A library that was loaded later, and the copy that the loader bound it to. Never freed. */
 struct user {
@@ -35,16 +36,15 @@ __attribute__((constructor(101))) static void look_at_start(void) {
 static int describe_holder(struct dl_phdr_info *object, size_t size, void *state) {
   (void)size;
   struct user *user = state;
-  for (const ElfW(Phdr) *s = object->dlpi_phdr; s < object->dlpi_phdr + object->dlpi_phnum; s++) {
-    uintptr_t start = object->dlpi_addr + s->p_vaddr;
-    if (s->p_type != PT_LOAD || user->start - start >= s->p_memsz) continue;
-    user->start = start;
-    user->end = start + s->p_memsz;
-    user->name = object->dlpi_name;
-    return 1;
+  const ElfW(Phdr) *segment = tau_segment_at(object, (const void *)user->start);
+  if (!segment) {
+    user->number++;
+    return 0;
   }
-  user->number++;
-  return 0;
+  user->start = object->dlpi_addr + segment->p_vaddr;
+  user->end = user->start + segment->p_memsz;
+  user->name = object->dlpi_name;
+  return 1;
 }
 
 static struct user holder_of(const void *address) {

@@ -11,6 +11,7 @@
 #include "core/feature.h"
 #include "core/settings.h"
 #include "core/store.h"
+#include "core/sync.h"
 
 #define LARGEST_CHUNK ((size_t)512 << 10)
 #define LARGEST_RECORD 64                /* words */
@@ -68,7 +69,13 @@ static void start_process(void) {
   snprintf(path, sizeof path, "%s.trace", tau_store_path());
   int fd = tau_open(path, O_RDWR | O_CREAT | O_EXCL);
   if (fd >= 0) tau_close(fd);
+  tau_send_at_death(path);
   limit = (size_t)tau_setting_number("TAUCMD_TRACE_LIMIT", 1000) * 1000000;
+}
+
+/* A trace can be large, so a local disk is not waited for. */
+static void stop_process(void) {
+  if (limit && !tau_is_local(path)) tau_sync_file(path);
 }
 
 static void start_thread(struct tau_thread *thread) {
@@ -80,6 +87,7 @@ static void start_thread(struct tau_thread *thread) {
 
 const struct tau_feature tau_feature_trace = {
     .process_start = start_process,
+    .process_stop = stop_process,
     .thread_start = start_thread,
     .device_start = start_thread,
     .thread_free = drop_chunk,

@@ -1,4 +1,4 @@
-#include "memory/dynamic_symbols.h"
+#include "core/dynamic_symbols.h"
 
 #include <string.h>
 
@@ -29,15 +29,22 @@ static size_t count_by_gnu_hash(const uint32_t *header) {
   return last + 1;
 }
 
+static struct tau_relocations relocations_of(const struct dl_phdr_info *object,
+                                             const ElfW(Dyn) * dynamic, long table_tag,
+                                             long size_tag) {
+  struct tau_relocations found = {table_of(object, dynamic, table_tag), 0};
+  for (const ElfW(Dyn) *entry = dynamic; found.table && entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag == size_tag) found.count = entry->d_un.d_val / sizeof *found.table;
+  return found;
+}
+
 /* An object that exports nothing has an empty hash table. What it imports is in its relocations. */
-static size_t count_by_relocations(const struct dl_phdr_info *object, const ElfW(Dyn) * dynamic,
-                                   long table_tag, long size_tag) {
-  const ElfW(Rela) *relocations = table_of(object, dynamic, table_tag);
-  size_t size = 0, count = 0;
-  for (const ElfW(Dyn) *entry = dynamic; entry->d_tag != DT_NULL; entry++)
-    if (entry->d_tag == size_tag) size = entry->d_un.d_val;
-  for (size_t i = 0; relocations && i < size / sizeof *relocations; i++)
-    if (ELF64_R_SYM(relocations[i].r_info) >= count) count = ELF64_R_SYM(relocations[i].r_info) + 1;
+static size_t count_by_relocations(struct tau_relocations relocations) {
+  size_t count = 0;
+  for (size_t i = 0; i < relocations.count; i++) {
+    size_t symbol = ELF64_R_SYM(relocations.table[i].r_info);
+    if (symbol >= count) count = symbol + 1;
+  }
   return count;
 }
 
@@ -46,21 +53,30 @@ static size_t count_symbols(const struct dl_phdr_info *object, const ElfW(Dyn) *
   const uint32_t *gnu_hash = table_of(object, dynamic, DT_GNU_HASH);
   size_t count = gnu_hash ? count_by_gnu_hash(gnu_hash) : hash ? hash[1] : 0;
   if (count > 1) return count;
-  size_t calls = count_by_relocations(object, dynamic, DT_JMPREL, DT_PLTRELSZ);
-  size_t others = count_by_relocations(object, dynamic, DT_RELA, DT_RELASZ);
+  size_t calls = count_by_relocations(relocations_of(object, dynamic, DT_JMPREL, DT_PLTRELSZ));
+  size_t others = count_by_relocations(relocations_of(object, dynamic, DT_RELA, DT_RELASZ));
   return calls > others ? calls : others;
 }
 
+static const ElfW(Dyn) * dynamic_section_of(const struct dl_phdr_info *object) {
+  for (const ElfW(Phdr) *s = object->dlpi_phdr; s < object->dlpi_phdr + object->dlpi_phnum; s++)
+    if (s->p_type == PT_DYNAMIC) return (const ElfW(Dyn) *)(object->dlpi_addr + s->p_vaddr);
+  return NULL;
+}
+
 struct tau_symbols tau_symbols_of(const struct dl_phdr_info *object) {
-  for (const ElfW(Phdr) *s = object->dlpi_phdr; s < object->dlpi_phdr + object->dlpi_phnum; s++) {
-    if (s->p_type != PT_DYNAMIC) continue;
-    const ElfW(Dyn) *dynamic = (const ElfW(Dyn) *)(object->dlpi_addr + s->p_vaddr);
-    struct tau_symbols symbols = {table_of(object, dynamic, DT_SYMTAB),
-                                  count_symbols(object, dynamic),
-                                  table_of(object, dynamic, DT_STRTAB)};
-    if (symbols.table && symbols.names) return symbols;
-  }
-  return (struct tau_symbols){0};
+  const ElfW(Dyn) *dynamic = dynamic_section_of(object);
+  if (!dynamic) return (struct tau_symbols){0};
+  struct tau_symbols symbols = {table_of(object, dynamic, DT_SYMTAB),
+                                count_symbols(object, dynamic),
+                                table_of(object, dynamic, DT_STRTAB)};
+  return symbols.table && symbols.names ? symbols : (struct tau_symbols){0};
+}
+
+struct tau_relocations tau_data_relocations_of(const struct dl_phdr_info *object) {
+  const ElfW(Dyn) *dynamic = dynamic_section_of(object);
+  return dynamic ? relocations_of(object, dynamic, DT_RELA, DT_RELASZ)
+                 : (struct tau_relocations){0};
 }
 
 ElfW(Sym) * tau_symbol_named(struct tau_symbols symbols, const char *name) {
