@@ -4,8 +4,7 @@ import gc
 import os
 import sys
 
-from taucmd.builder import wrapper
-from taucmd.errors import TauError, report
+from taucmd import entry
 
 
 def _without_experiment_option(words: list[str]) -> list[str]:
@@ -18,25 +17,25 @@ def _without_experiment_option(words: list[str]) -> list[str]:
     return words
 
 
-def main() -> None:
-    words = _without_experiment_option(sys.argv[1:])
-    try:
-        if words and wrapper.looks_like_compiler(words[0]):
-            wrapper.run(words)
-        if len(words) > 1 and words[0] == "build" and not words[1].startswith("-"):
-            wrapper.run(words[1:])
-        # Most of a short command is imports, and collecting after each of them finds nothing.
-        gc.set_threshold(1_000_000)
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy's idle threads would take our signals
-        from taucmd.cli import app
+def _run() -> int:
+    from taucmd.builder import compiler_names, wrapper
 
-        status = app.run(words)
-    except (TauError, OSError) as error:
-        status = report(error)
-    except KeyboardInterrupt:
-        status = 130
-    gc.freeze()
-    sys.exit(status)
+    words = _without_experiment_option(sys.argv[1:])
+    if words and compiler_names.starts_compile_line(words):
+        wrapper.run(words)
+    names_program = len(words) > 1 and words[0] == "build" and not words[1].startswith("-")
+    if names_program and not compiler_names.is_build_tool(words[1]):
+        wrapper.run(words[1:])
+    # Most of a short command is imports, and collecting after each of them finds nothing.
+    gc.set_threshold(1_000_000)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy's idle threads would take our signals
+    from taucmd.cli import app
+
+    return app.run(words)
+
+
+def main() -> None:
+    entry.run(_run)
 
 
 if __name__ == "__main__":

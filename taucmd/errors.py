@@ -1,5 +1,6 @@
 """What we tell the user on stderr. A message names the cause, then the fix."""
 
+import io
 import sys
 
 
@@ -24,7 +25,11 @@ def suggestion(wrong: str, choices: list[str]) -> str:
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    """A full or broken stderr must not change how a command ends."""
+    try:
+        print(message, file=sys.stderr, flush=True)
+    except OSError:
+        sys.stderr = io.StringIO()
 
 
 def warn(message: str) -> None:

@@ -6,13 +6,15 @@ import sys
 
 # Python ignores these for itself, and an ignored signal stays ignored across exec.
 SIGNALS_TO_RESTORE = (signal.SIGPIPE, signal.SIGXFSZ)
+# While this is set, `tau build` wraps compilers. It must not wrap those that we start ourselves.
+WRAPS_COMPILERS = "TAUCMD_BUILD_COMPILERS"
 
 
 def user_environment() -> dict[str, str]:
     """The environment before Python's locale coercion, or we, added to it."""
     with open("/proc/self/environ", "rb") as file:
         entries = (os.fsdecode(entry).partition("=") for entry in file.read().split(b"\0"))
-    return {name: value for name, _, value in entries if name}
+    return {name: value for name, _, value in entries if name and name != WRAPS_COMPILERS}
 
 
 def python_command(module: str) -> list[str]:

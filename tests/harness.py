@@ -1,9 +1,11 @@
 """Running `tau` as a user does, in a folder of the test's own."""
 
 import contextlib
+import functools
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -29,13 +31,36 @@ MPIS = {
 }
 
 
+# Programs that a bare machine may lack. A test that names one in a command needs it.
+OPTIONAL_TOOL = re.compile(
+    r"(mpi(cc|cxx|f90|fort|run|exec)|oshcc|oshrun|gfortran|clang(\+\+)?|g\+\+|javac?|llvm-[a-z]+"
+    r"|otf2-print|perf|dwz)(\.mpich|\.openmpi|-\d+)?"
+)
+
+
+@functools.cache
+def _is_installed_package(name):
+    query = ["dpkg-query", "-W", "-f", "${Status}", name]
+    return (
+        shutil.which(query[0])
+        and b"ok installed" in subprocess.run(query, capture_output=True).stdout
+    )
+
+
+def lacking(what):
+    """Skips by name. In CI that is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
 def need(*tools):
-    """Skips by name where a tool is missing. In CI that is a failure."""
+    """Programs, or Debian's packages of libraries."""
     for tool in tools:
-        if not shutil.which(tool):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(
-                f"{tool} is missing; scripts/system-packages installs it"
-            )
+        if not shutil.which(tool) and not _is_installed_package(tool):
+            lacking(f"{tool} is missing; scripts/system-packages installs it")
+
+
+def need_those_named(words):
+    need(*(word for word in map(str, words) if OPTIONAL_TOOL.fullmatch(word)))
 
 
 def wait_until(condition, seconds=60):
@@ -86,6 +111,7 @@ class Workspace:
 
     def run(self, *command, status=0, env=None, **options):
         """Any command, in a process of its own."""
+        need_those_named(command)
         result = subprocess.run(
             [str(word) for word in command],
             **{"cwd": self.folder, "stdin": None if "input" in options else subprocess.DEVNULL}

@@ -1,4 +1,4 @@
-"""The cache of what we compile. An entry appears whole or not at all, and is built once."""
+"""The cache of what we compile. An entry appears whole or not at all."""
 
 import hashlib
 import json
@@ -8,9 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
 from taucmd.errors import TauError
+from taucmd.locks import locked_if_possible
 from taucmd.model.location import cache_folder
 
 _ABOUT = "about.txt"
@@ -35,8 +34,11 @@ def obtain(kind: str, key: object, about: str, build: Callable[[Path], object]) 
         return entry
     try:
         folder().mkdir(parents=True, exist_ok=True)
-        with FileLock(entry.with_suffix(".lock")):
+        with locked_if_possible(entry.with_suffix(".lock")) as is_alone:
             if not (entry / _ABOUT).exists():
+                # Without the lock, another draft may be a build that is under way.
+                for draft in folder().glob(f"{entry.name}.draft*") if is_alone else ():
+                    shutil.rmtree(draft, ignore_errors=True)
                 _build_in_place_of(entry, about, build)
     except OSError as error:
         raise TauError(
@@ -48,14 +50,17 @@ def obtain(kind: str, key: object, about: str, build: Callable[[Path], object]) 
 
 def _build_in_place_of(entry: Path, about: str, build: Callable[[Path], object]) -> None:
     # A killed build's compilers may still be writing into its draft, so each build has its own.
-    for leftover in (entry, *folder().glob(f"{entry.name}.draft*")):
-        shutil.rmtree(leftover, ignore_errors=True)
-    draft = entry.with_suffix(f".draft{os.getpid()}")
+    draft = entry.with_suffix(f".draft{os.urandom(6).hex()}")
     draft.mkdir()
     try:
         build(draft)
         (draft / _ABOUT).write_text(about)
+        if entry.exists() and not (entry / _ABOUT).exists():  # It was being deleted.
+            shutil.rmtree(entry, ignore_errors=True)
         draft.rename(entry)
+    except OSError:
+        if not (entry / _ABOUT).exists():  # Else another command was first.
+            raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -75,7 +80,7 @@ def clear() -> int:
     """Deletes our entries, and nothing else that may be in the folder. Returns how many."""
     found = entries()
     for entry in found:
-        with FileLock(entry.path.with_suffix(".lock")):
+        with locked_if_possible(entry.path.with_suffix(".lock")):
             (entry.path / _ABOUT).unlink(missing_ok=True)
             shutil.rmtree(entry.path, ignore_errors=True)
     return len(found)

@@ -19,7 +19,7 @@ from taucmd.builder.source.each_source import EachSource
 from taucmd.errors import TauError, report
 from taucmd.model.application import Application
 from taucmd.model.configuration import Configuration, combine
-from taucmd.model.location import find_project
+from taucmd.model.location import project_to_build_for
 from taucmd.model.measurement import Measurement
 from taucmd.model.overrides import MIN_INSTRUCTIONS, overridden
 from taucmd.model.store import open_store
@@ -159,11 +159,12 @@ def make(configuration: Configuration, compiler: str, product: str, traits: set[
 
 def current_configuration(measurement: Measurement | None = None) -> Configuration:
     """The selected one. Without a project, or for `measurement`, that of this machine."""
-    if measurement or find_project() is None:
+    project = project_to_build_for()
+    if measurement or project is None:
         target, application = toolchain.detect({}), Application()
         measurement = measurement or Measurement()
     else:
-        with open_store().read() as catalog:
+        with open_store(os.path.dirname(project)).read() as catalog:
             experiment = catalog.selected()
         target = toolchain.as_loaded(experiment.target.settings)
         application, measurement = experiment.application.settings, experiment.measurement.settings

@@ -11,6 +11,7 @@ import os
 import sys
 
 from taucmd import __version__
+from taucmd.builder import compiler_names
 from taucmd.errors import TauError
 from taucmd.model import location
 
@@ -20,11 +21,6 @@ if TYPE_CHECKING:
 
     from taucmd.builder.compile_line import CompileLine
 
-_COMPILERS = frozenset(
-    """cc c++ CC gcc g++ gfortran f77 f95 clang clang++ flang ftn icc icpc ifort icx icpx ifx nvc
-    nvc++ nvfortran pgcc pgc++ pgfortran mpicc mpicxx mpic++ mpiCC mpif77 mpif90 mpifort mpiicc
-    mpiicpc mpiifort mpiicx mpiicpx mpiifx oshcc oshcxx oshc++ oshfort""".split()  # noqa: SIM905
-)
 _PLAN_VARIABLES = (
     "TAUCMD_CACHE",
     "TAUCMD_CFLAGS",
@@ -47,14 +43,6 @@ _SELECTED_SETTINGS = """
 """
 
 
-def looks_like_compiler(word: str) -> bool:
-    """Knows gcc-12, mpicc.mpich and x86_64-linux-gnu-gcc, but not a program called ./cc-test."""
-    name = os.path.basename(word).removesuffix(".openmpi").removesuffix(".mpich")
-    stem, _, version = name.rpartition("-")
-    name = stem if version.replace(".", "").isdigit() else name
-    return name.rpartition("-linux-gnu-")[2] in _COMPILERS
-
-
 def _find(compiler: str) -> str:
     folders = [""] if "/" in compiler else os.get_exec_path()
     for path in (os.path.join(folder, compiler) for folder in folders):
@@ -63,19 +51,35 @@ def _find(compiler: str) -> str:
     raise TauError(f"no compiler '{compiler}'. Load its module, or give its path.")
 
 
-def _selected_settings(project: str) -> object:
+def _selected_settings(project: str) -> list[tuple[str, ...]] | None:
     """None if anything is amiss: making the plan then says what."""
     import sqlite3
 
+    from taucmd.model.connection import connect
+
     path = os.path.join(project, location.DATABASE)
     try:
-        connection = sqlite3.connect(path, timeout=location.BUSY_TIMEOUT)
+        connection = connect(path)
         query = connection.execute(_SELECTED_SETTINGS, {"name": location.experiment_override()})
         rows = query.fetchall()
         connection.close()
-    except sqlite3.Error:
+    except (sqlite3.Error, OSError):
         return None
     return rows or None
+
+
+def selected_target() -> dict[str, object] | None:
+    """Its settings as they are stored; None outside a project."""
+    import json
+
+    if not (project := location.project_to_build_for()):
+        return None
+    if rows := _selected_settings(project):
+        return dict(json.loads(rows[0][0]))
+    from taucmd.model.store import open_store  # It puts the project right, or says what is amiss.
+
+    with open_store(os.path.dirname(project)).read() as catalog:
+        return catalog.selected().target.settings.given()
 
 
 def _make_plan(request: list[str]) -> bytes:
@@ -99,7 +103,7 @@ def _unpack(plan: bytes) -> list[list[str]]:
 def _plan(request: list[str], in_project: bool) -> list[list[str]]:
     import zlib
 
-    project = location.find_project() if in_project else None
+    project = location.project_to_build_for() if in_project else None
     settings = project and _selected_settings(project)
     if project and not settings:
         return _unpack(_make_plan(request))
@@ -134,24 +138,53 @@ def _request(compiler: str, line: CompileLine) -> list[str]:
     return [compiler, line.product, *(trait for trait in traits if traits[trait])]
 
 
-def run(command: list[str], measurement: str = "") -> NoReturn:
-    """With a measurement, as JSON, no project has a say."""
+def _step_aside_of_ccache(line: CompileLine) -> None:
+    """A ccache that runs us cannot see the flags that we add, and would hand back objects of
+    another measurement. If its preprocessing fails, it stores nothing, and runs the whole line."""
+    try:
+        parent = os.readlink(f"/proc/{os.getppid()}/exe")
+    except OSError:
+        return
+    if os.path.basename(parent) != "ccache" or not line.has_sources:
+        return
+    if "-E" in line.options:
+        sys.exit(1)
+    raise TauError(
+        "ccache runs before tau, in a mode that would mix up the objects of two measurements. Put "
+        "tau first, as in `tau ccache gcc`, or use `tau build`."
+    )
+
+
+def become(command: list[str]) -> NoReturn:
     import signal
 
-    from taucmd.builder.compile_line import CompileLine
     from taucmd.invocation import SIGNALS_TO_RESTORE, user_environment
 
-    compiler, line = _find(command[0]), CompileLine(command[1:])
-    if line.product != "nothing":
-        request = _request(compiler, line) + [measurement] * bool(measurement)
-        _, first, last, each_source, instead = _plan(request, in_project=not measurement)
-        if instead:
-            compiler, command = _find(instead[0]), [*instead, *command[1:]]
-        if each_source:
-            from taucmd.builder.source.each_source import compile_each
-
-            sys.exit(compile_each(compiler, line, each_source[0], first, last))
-        command = [command[0], *first, *command[1:], *last]
+    path = _find(command[0])
     for number in SIGNALS_TO_RESTORE:
         signal.signal(number, signal.SIG_DFL)
-    os.execve(compiler, command, user_environment())
+    os.execve(path, command, user_environment())
+
+
+def run(command: list[str], measurement: str = "") -> NoReturn:
+    """With a measurement, as JSON, no project has a say."""
+    from taucmd.builder.compile_line import CompileLine
+
+    # A cache stays in front of the compiler, where it sees our flags.
+    cache = command[:1] if compiler_names.is_cache(command[0]) else []
+    if cache and (len(command) == 1 or command[1].startswith("-")):
+        become(command)
+    command = command[len(cache) :]
+    compiler, line = _find(command[0]), CompileLine(command[1:])
+    if line.product == "nothing":
+        become([*cache, *command])
+    _step_aside_of_ccache(line)
+    request = _request(compiler, line) + [measurement] * bool(measurement)
+    _, first, last, each_source, instead = _plan(request, in_project=not measurement)
+    if instead:
+        become([*instead, *command[1:]])
+    if each_source:
+        from taucmd.builder.source.each_source import compile_each
+
+        sys.exit(compile_each(compiler, line, each_source[0], first, last))
+    become([*cache, command[0], *first, *command[1:], *last])

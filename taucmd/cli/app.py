@@ -45,7 +45,9 @@ class _Root(PrefixGroup):
             from taucmd.launchers import is_launcher
 
             if _is_targets_compiler(args[0]):
-                args = ["build", *args]
+                from taucmd.builder import wrapper
+
+                wrapper.run(args)
             elif "/" in args[0] or is_launcher(args[0]):
                 args = ["trial", "create", "--", *args]
         return super().resolve_command(ctx, args)
@@ -70,7 +72,7 @@ def tau(
     \b
     tau mpirun -np 4 ./app    measure a run: short for `tau trial create ...`
     tau trial show            see where its time went
-    tau mpicc -o app app.c    compile for the selected measurement
+    tau build -- make         build for the selected measurement
     """
     if experiment:
         os.environ["TAUCMD_EXPERIMENT"] = experiment

@@ -10,7 +10,7 @@ from taucmd.errors import TauError, UsageError, say
 from taucmd.model.application import Application
 from taucmd.model.catalog import Catalog
 from taucmd.model.configuration import KINDS
-from taucmd.model.location import DATABASE, FOLDER
+from taucmd.model.location import FOLDER, is_project
 from taucmd.model.measurement import OFF, Measurement
 from taucmd.model.store import refuse_tau_commander
 from taucmd.model.target import Target
@@ -42,7 +42,7 @@ def initialize(
 
     folder = Path(FOLDER)
     refuse_tau_commander(folder)
-    exists = (folder / DATABASE).exists()
+    exists = is_project(FOLDER)
     if exists and not force:
         raise TauError("this folder has a project already. See `tau dashboard`, or add --force.")
     if bare and any(text is not None for text in (target_name, application_name, *texts.values())):

@@ -1,6 +1,6 @@
 """The formats that a result can be written in."""
 
-import importlib
+import importlib.util
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,8 +21,17 @@ WRITERS: dict[str, Callable[[Profile, Path], list[Path]]] = {
 }
 
 
+def has_otf2() -> bool:
+    return importlib.util.find_spec("_otf2") is not None
+
+
 def write_trace(trace: Trace, form: str, folder: Path) -> list[Path]:
     """Only a conversion loads its module, and so the OTF2 library."""
+    if form == "otf2" and not has_otf2():
+        raise TauError(
+            "writing OTF2 needs Python's otf2 package, which has no wheel for this Python or "
+            "processor. `pip install otf2` builds it from source. Or use --format perfetto."
+        )
     module = importlib.import_module(f"taucmd.data.formats.{form}_trace_writer")
     written: list[Path] = module.write(trace, folder)
     return written

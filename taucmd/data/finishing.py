@@ -1,10 +1,12 @@
 """The finishing step: the raw files of a run become one profile, with names."""
 
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from taucmd.data.event_names import events_of
 from taucmd.data.paths import merged_by
 from taucmd.data.places import Places
 from taucmd.data.processes import Member
-from taucmd.data.profile import CALL_SITES, ROOT, Events, Metadata, Profile
+from taucmd.data.profile import CALL_SITES, MISSING_RANKS, ROOT, Events, Metadata, Profile
 from taucmd.data.raw import Kind, Module, Node, Process, Thread
 from taucmd.data.rows import Rows
 from taucmd.data.tables import Tables
@@ -236,16 +238,30 @@ def finish(members: list[Member], options: Options, notes: list[str]) -> Profile
     )
 
 
+def _as_ranges(numbers: list[int]) -> str:
+    """Such as 0-3, 8."""
+    runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
+    ranges = ([number for _, number in run] for _, run in runs)
+    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in ranges)
+
+
 def finish_files(files: Sequence[Path], options: Options) -> Profile:
     notes: list[str] = []
     found = read_processes(files, notes)
     if not found:
         raise TauError(notes[0] if notes else "no process recorded anything.")
     members = processes.members(found, options.cut_off, options.crashed, notes)
-    expected = max(member.process.number("mpi size") or 0 for member in members)
-    if (seen := len({member.node for member in members})) < expected:
-        notes.append(
-            f"Only {seen} of {expected} ranks left data. The others need LD_PRELOAD and the TAU "
-            "variables from the launcher, and must see the project folder and the cache."
-        )
-    return finish(members, options, notes)
+    missing = processes.missing_ranks(members)
+    if not missing:
+        return finish(members, options, notes)
+    listed = _as_ranges(missing)
+    seen, subject = len({member.node for member in members}), "Ranks" if missing[1:] else "Rank"
+    notes.append(
+        f"Only {seen} of {seen + len(missing)} ranks left data. {subject} "
+        f"{textwrap.shorten(listed, 200)} did not. A rank needs LD_PRELOAD and the "
+        "TAU variables from the launcher, and must see the project folder and the cache. Data "
+        "that arrives later is added."
+    )
+    profile = finish(members, options, notes)
+    profile.metadata.shared[MISSING_RANKS] = listed
+    return profile

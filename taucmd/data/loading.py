@@ -57,7 +57,7 @@ def load(path: Path, with_trace: bool = False) -> Result:
     """Of a folder with both profiles and traces, `with_trace` reads the traces."""
     label = str(path)
     if (path / record.NAME).exists():
-        return trial_folder.load(label, path, record.read(path))
+        return trial_folder.load(label, path, record.read(path), reads_raw=True)
     if not (with_trace and path.is_dir() and _traces(path)) and (timers := timers_at(path)):
         return Result(label, None, from_timers(timers))
     entries = sorted(path.iterdir()) if path.is_dir() else [path]

@@ -11,6 +11,7 @@ from taucmd.data.raw import FRAMES, TIMERS, Process, Thread
 
 _SYSTEM_FOLDERS = ("/bin/", "/usr/bin/", "/sbin/", "/usr/sbin/")
 _NOTEWORTHY_SECONDS = 0.1
+_MOST_RANKS = 1 << 22  # A damaged file could claim any number.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ def sampled_ticks(thread: Thread) -> int:
 
 def _sampled_seconds(process: Process) -> float:
     return sum(map(sampled_ticks, process.threads)) * process.seconds_per_tick
+
+
+def _seconds_alive(process: Process) -> float:
+    return (process.last_sign_of_life - process.start_ticks) * process.seconds_per_tick
 
 
 def _is_timed(process: Process) -> bool:
@@ -56,7 +61,7 @@ def _only_waits_for_others(process: Process, others: list[Process]) -> bool:
         if process.start_epoch < other.start_epoch < end
         and _executable(other) != _executable(process)
     ]
-    work = sum((o.last_sign_of_life - o.start_ticks) * o.seconds_per_tick for o in started)
+    work = sum(map(_seconds_alive, started))
     return bool(started) and _sampled_seconds(process) < max(work / 2, _NOTEWORTHY_SECONDS)
 
 
@@ -68,6 +73,17 @@ def is_helper(process: Process) -> bool:
     return is_idle_child or _executable(process).startswith(_SYSTEM_FOLDERS)
 
 
+def _longest_of_each_rank(helpers: list[Process]) -> list[Process]:
+    """Where only system commands ran, one of them is the nearest thing to a program."""
+    longest: dict[str | None, Process] = {}
+    by_life = sorted(helpers, key=lambda p: ("forked" not in p.facts, _seconds_alive(p)))
+    for process in by_life:
+        longest[process.facts.get("launcher rank")] = process
+    if len(longest) > 1:
+        longest.pop(None, None)
+    return list(longest.values())
+
+
 def _program(processes: list[Process]) -> list[Process]:
     ranks = [process for process in processes if "mpi rank" in process.facts]
     if ranks:
@@ -75,7 +91,8 @@ def _program(processes: list[Process]) -> list[Process]:
         forks = (p for p in processes if "forked" in p.facts and "mpi rank" not in p.facts)
         return ranks + [p for p in forks if _executable(p) in executables and _is_busy(p)]
     candidates = [process for process in processes if not is_helper(process)]
-    candidates = candidates or [process for process in processes if "forked" not in process.facts]
+    if not candidates:
+        return _longest_of_each_rank(processes)
     kept = [process for process in candidates if not _only_waits_for_others(process, candidates)]
     return kept or processes
 
@@ -111,6 +128,12 @@ def members(
         names = ", ".join(sorted(map(os.path.basename, busy)))
         notes.append(f"{names} also ran, outside the program. Give it a trial of its own.")
 
+    started = [process for process in processes if "forked" not in process.facts]
+    if len(started) > len(program) and all(map(is_helper, processes)):
+        notes.append(
+            f"Only system commands ran, {len(started):,} in all. This is the one that took longest."
+        )
+
     contexts: Counter[int] = Counter()
     result = []
     for process in program:
@@ -121,3 +144,13 @@ def members(
         result.append(Member(process, node, contexts[node], end))
         contexts[node] += 1
     return sorted(result, key=lambda member: (member.node, member.context))
+
+
+def missing_ranks(members: list[Member]) -> list[int]:
+    """Of those that MPI or else the launcher said there were."""
+    in_mpi = [member.process for member in members if "mpi rank" in member.process.facts]
+    source = "mpi" if in_mpi else "launcher"
+    ranked = in_mpi or [member.process for member in members]
+    expected = max(process.number(f"{source} size") or 0 for process in ranked)
+    seen = {process.number(f"{source} rank") for process in ranked}
+    return [rank for rank in range(min(expected, _MOST_RANKS)) if rank not in seen]

@@ -28,6 +28,7 @@ _MPI_START_AND_END = (
 )
 
 # Metadata that analyses read.
+MISSING_RANKS = "Ranks Without Data"
 MPI_WINDOW = "Seconds Between MPI_Init And MPI_Finalize"
 MPI_WINDOW_CORE_WAIT = "Seconds Waiting For A Core Between MPI_Init And MPI_Finalize"
 HOST, HOST_CPUS, LAUNCHER = "Hostname", "CPUs Online", "Launcher"

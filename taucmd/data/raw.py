@@ -223,5 +223,12 @@ def parse(data: bytes, source: str) -> Process:
     return process
 
 
+def has_ended(path: Path) -> bool:
+    """Whether its process has exited by itself."""
+    with path.open("rb") as file:
+        header = file.read(_HEADER.size)
+    return len(header) == _HEADER.size and bool(_HEADER.unpack(header)[7])
+
+
 def read(path: Path) -> Process:
     return parse(path.read_bytes(), str(path))

@@ -37,6 +37,7 @@ class TrialRecord:
     job: str | None = None  # the batch job that it ran in, as SCHEDULER:ID
     ending: str | None = None  # what stopped that job, such as its time limit
     problem: str | None = None  # why there is no profile
+    left_running: list[str] = field(default_factory=list)  # what outlived the command
     version: int = VERSION
 
     def setting(self, key: str, default: Any = None) -> Any:

@@ -16,11 +16,13 @@ def raw_files(folder: Path) -> list[Path]:
     return sorted((folder / record.RAW).glob(f"*{raw.SUFFIX}"))
 
 
-def finish_raw(folder: Path, trial: TrialRecord, with_trace: bool = False) -> Profile:
+def finish_raw(
+    folder: Path, trial: TrialRecord, with_trace: bool = False, is_live: bool = False
+) -> Profile:
     from taucmd.data import finishing  # Showing a finished trial needs none of it.
 
     cut_off = None
-    if trial.status == "running":
+    if trial.status == "running" or is_live:
         cut_off = time.time()
     elif trial.status != "completed" and trial.elapsed is not None:
         cut_off = trial.started + trial.elapsed
@@ -30,20 +32,23 @@ def finish_raw(folder: Path, trial: TrialRecord, with_trace: bool = False) -> Pr
     return finishing.finish_files(raw_files(folder), options)
 
 
-def _profile(folder: Path, trial: TrialRecord) -> Profile | None:
+def _profile(folder: Path, trial: TrialRecord, reads_raw: bool) -> Profile | None:
     if (folder / stored.NAME).exists():
         return stored.read(folder / stored.NAME)
     try:
-        return finish_raw(folder, trial) if raw_files(folder) else None
+        return finish_raw(folder, trial) if reads_raw and raw_files(folder) else None
     except (TauError, FileNotFoundError):
         if trial.status != "running":
             raise
         return None  # It has only just started, or was finished as we read.
 
 
-def load(label: str, folder: Path, trial: TrialRecord) -> Result:
+def load(label: str, folder: Path, trial: TrialRecord, reads_raw: bool = False) -> Result:
+    """With `reads_raw`, a trial that has no stored profile gets one for the moment."""
     log = folder / record.OUTPUT
-    profile = _profile(folder, trial)
+    profile = _profile(folder, trial, reads_raw)
+    if profile:
+        trial = replace(trial, problem=None)
     trace = stored_trace.open_if_any(folder / stored_trace.NAME, profile)
     return Result(label, trial, profile, log.read_bytes if log.exists() else bytes, trace)
 

@@ -59,6 +59,7 @@ class Catalog:
 
     def __init__(self, connection: Connection, project_id: int | None = None) -> None:
         self.connection = connection
+        self.changed_trials: set[int] = set()  # by id
         selected = select(tables.projects.c.id).where(tables.projects.c.selected)
         self._project_id: int | None = project_id or connection.scalar(selected)
 

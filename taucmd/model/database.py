@@ -4,6 +4,7 @@ Home directories are NFS or Lustre, where WAL mode is unsafe. So this keeps SQLi
 journal, and makes transactions short and writers wait their turn.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 
 from taucmd.errors import TauError, say
 from taucmd.model import tables
-from taucmd.model.location import BUSY_TIMEOUT
+from taucmd.model.connection import connect
 
 MIGRATIONS = "taucmd.migrations:."
 
@@ -25,7 +26,7 @@ class Database:
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path, timeout=BUSY_TIMEOUT, isolation_level=None)
+        return connect(str(self.path))
 
     @contextmanager
     def transaction(self, write: bool, foreign_keys: bool = True) -> Iterator[Connection]:
@@ -41,16 +42,19 @@ class Database:
     def _explain(self, cause: str) -> TauError:
         if "locked" in cause:
             fix = "Another tau command holds it; try again when that has ended."
+        elif "readonly" in cause and os.access(self.path.parent, os.W_OK):
+            fix = f"To share the project, its owner can run: chmod -R g+w {self.path.parent}"
         elif any(words in cause for words in ("readonly", "unable to open", "disk is", "I/O")):
             fix = "Check the folder's permissions and free space, or work in a copy of it."
         else:
             fix = (
-                "The database is damaged. Restore it from a backup, or start again with "
-                "`tau initialize --force`; `tau trial import` reads the folders in .tau/trials."
+                "The database is damaged. Restore it from a backup; or move it away, and the next "
+                "command rebuilds it from the trials' folders."
             )
         return TauError(f"cannot use {self.path}: {cause}. {fix}")
 
     def create(self) -> None:
+        self.path.touch()
         with self.transaction(write=True) as connection:
             _upgrade(connection)
 

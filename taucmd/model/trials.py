@@ -72,16 +72,24 @@ def counts(catalog: Catalog) -> dict[int, int]:
     return {row[0]: row[1] for row in catalog.connection.execute(query)}
 
 
+def last_id(catalog: Catalog) -> int:
+    """The highest that was ever given out."""
+    query = "SELECT seq FROM sqlite_sequence WHERE name = 'trials'"
+    return catalog.connection.exec_driver_sql(query).scalar() or 0
+
+
 def add(catalog: Catalog, experiment: Experiment, **columns: Any) -> Trial:
     highest = select(func.max(_T.c.number)).where(_T.c.experiment_id == experiment.id)
     last = catalog.connection.scalar(highest)
     columns |= {"experiment_id": experiment.id, "number": 0 if last is None else last + 1}
     new_id = catalog.connection.execute(insert(_T).values(**columns)).lastrowid
+    catalog.changed_trials.add(new_id)
     return _where(catalog, _T.c.id == new_id)[0]
 
 
 def change(catalog: Catalog, trial: Trial, **columns: Any) -> None:
     catalog.connection.execute(update(_T).where(_T.c.id == trial.id).values(**columns))
+    catalog.changed_trials.add(trial.id)
 
 
 def remove(catalog: Catalog, trial: Trial) -> None:

@@ -16,6 +16,7 @@ _AFFECTS_PERFORMANCE = re.compile(
     r"(TAU|OMP|GOMP|KMP|MKL|OPENBLAS|BLIS|OMPI|PMIX|MPICH|MPIR|HYDRA|I_MPI|MV2|UCX|FI|PSM2|SLURM"
     r"|MALLOC)_|(LOADEDMODULES|LD_PRELOAD|GLIBC_TUNABLES|CUDA_VISIBLE_DEVICES)$"
 )
+_GATHERED_BY_PMIX = "PMIX_MCA_pmdl_ompi_include_envars"
 _SECRET = re.compile(r"JWT|TOKEN|SECRET|PASSW|KEY|CRED|AUTH", re.IGNORECASE)
 
 
@@ -30,6 +31,25 @@ def worth_recording(environment: Mapping[str, str]) -> dict[str, str]:
 
 def _prepend(environment: dict[str, str], name: str, value: str, separator: str = ":") -> None:
     environment[name] = separator.join(filter(None, (value, environment.get(name))))
+
+
+def check_preloadable(libraries: list[str]) -> None:
+    for path in map(Path, libraries):
+        if ":" in str(path):
+            raise TauError(
+                f"the loader cannot preload from {path.parent}, because of the ':'. "
+                "Set TAUCMD_CACHE to a folder without one."
+            )
+
+
+def preload(environment: dict[str, str], libraries: list[str]) -> None:
+    check_preloadable(libraries)
+    for path in map(Path, reversed(libraries)):
+        if " " in str(path):  # LD_PRELOAD is split at spaces; the search path is not
+            _prepend(environment, "LD_LIBRARY_PATH", str(path.parent))
+        _prepend(environment, "LD_PRELOAD", path.name if " " in str(path) else str(path))
+    # A program built with -fsanitize=address stops if any library comes before the sanitizer's.
+    _prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0")
 
 
 @dataclass(frozen=True)
@@ -58,12 +78,7 @@ def injection(configuration: Configuration, command: list[str], runs_here: bool)
     if measurement.cuda:
         given.variables["CUDA_INJECTION64_PATH"] = str(cuda.build(configuration))
     hardware.check(configuration, Path(given.preloaded[0]), command, runs_here)
-    for path in map(Path, given.preloaded):
-        if ":" in str(path):
-            raise TauError(
-                f"the loader cannot preload from {path.parent}, because of the ':'. "
-                "Set TAUCMD_CACHE to a folder without one."
-            )
+    check_preloadable(given.preloaded)
     return given
 
 
@@ -73,15 +88,10 @@ def inject(environment: dict[str, str], given: Injection) -> None:
     environment["LD_PRELOAD"] = ":".join(p for p in others if Path(p).name != runtime.LIBRARY)
     for folder in given.searched:
         _prepend(environment, "LD_LIBRARY_PATH", folder)
-    for path in map(Path, reversed(given.preloaded)):
-        if " " in str(path):  # LD_PRELOAD is split at spaces; the search path is not
-            _prepend(environment, "LD_LIBRARY_PATH", str(path.parent))
-        _prepend(environment, "LD_PRELOAD", path.name if " " in str(path) else str(path))
-    # A program built with -fsanitize=address stops if any library comes before the sanitizer's.
-    _prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0")
+    preload(environment, given.preloaded)
 
 
-def _have_open_mpi_forward(environment: dict[str, str], names: list[str], folder: Path) -> None:
+def _have_open_mpi_4_forward(environment: dict[str, str], names: list[str], folder: Path) -> None:
     """Open MPI gives ranks on other hosts only the variables that it is told to. A file of -x
     options tells it without clashing with the user's own -x; a list of theirs is added to."""
     if listed := environment.get("OMPI_MCA_mca_base_env_list"):
@@ -93,6 +103,12 @@ def _have_open_mpi_forward(environment: dict[str, str], names: list[str], folder
         _prepend(environment, "OMPI_MCA_mca_base_envar_file_prefix", str(options), ",")
 
 
+def _have_open_mpi_5_forward(environment: dict[str, str], names: list[str]) -> None:
+    """It reads no such file. It has PMIx gather variables by name, which version 4 does not."""
+    listed = environment.get(_GATHERED_BY_PMIX) or "OMPI_*,OPAL_*"
+    environment[_GATHERED_BY_PMIX] = ",".join([listed, *names])
+
+
 def forward(
     environment: dict[str, str], user: Mapping[str, str], also: list[str], folder: Path
 ) -> None:
@@ -100,7 +116,8 @@ def forward(
     changed = (name for name in environment if environment[name] != user.get(name))
     honoured = (name for name in user if name in (*OTHER_VARIABLES, "TAUCMD_POWERCAP"))
     names = [*dict.fromkeys([*also, *changed, *honoured])]
-    _have_open_mpi_forward(environment, names, folder)
+    _have_open_mpi_4_forward(environment, names, folder)
+    _have_open_mpi_5_forward(environment, names)
     # After `sbatch --export=NONE` or a list, srun passes on only what this names.
     if "ALL" not in (listed := environment.get("SLURM_EXPORT_ENV", "ALL").split(",")):
         environment["SLURM_EXPORT_ENV"] = ",".join(n for n in (*listed, *names) if n != "NONE")

@@ -11,7 +11,7 @@ from taucmd import launchers
 from taucmd.data import binaries, record
 from taucmd.data.record import TrialRecord
 from taucmd.errors import TauError
-from taucmd.runner import environment, exclusions, launch, perf_events, program, site_run
+from taucmd.runner import environment, exclusions, launch, perf_events, program, site_run, survivors
 from taucmd.runner.environment import Injection
 
 
@@ -44,6 +44,5 @@ def execute(
     status = (
         "interrupted" if outcome.interrupted else "failed" if outcome.return_code else "completed"
     )
-    return replace(
-        about, elapsed=outcome.elapsed, return_code=outcome.return_code, status=status
-    ), outcome
+    about = replace(about, elapsed=outcome.elapsed, return_code=outcome.return_code, status=status)
+    return replace(about, left_running=survivors.left_running(raw_folder)), outcome

@@ -1,5 +1,6 @@
 """Running a command as the shell would have, with the same input, signals and exit status."""
 
+import contextlib
 import errno
 import os
 import shutil
@@ -7,30 +8,34 @@ import signal
 import subprocess
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from taucmd.errors import TauError
 from taucmd.runner import output
+from taucmd.runner.signals import STOP_REQUESTS, Forwarder
 
-_FORWARDED = {
-    *(signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT),
-    *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGXCPU),
-}
-_STOP_REQUESTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL, signal.SIGXCPU}
-_SENT_BY_KERNEL = 0x80  # SI_KERNEL: the terminal sent it to the program too
+_PATIENCE = 0.5  # seconds that a stalled reader can hold up a `tau` that was asked to stop
 
 
 @dataclass(frozen=True)
 class Outcome:
     return_code: int  # 128 + N after signal N
     elapsed: float
-    asked_to_stop: bool  # `tau` itself got a signal to stop
+    signals: frozenset[int]  # that `tau` itself got
+
+    @property
+    def asked_to_stop(self) -> bool:
+        return not self.signals.isdisjoint(STOP_REQUESTS)
+
+    @property
+    def ended_by_ctrl_c(self) -> bool:
+        return signal.SIGINT in self.signals and self.return_code == 128 + signal.SIGINT
 
     @property
     def interrupted(self) -> bool:
         """Launchers pass on a rank's signal as 128 + N too."""
-        stopped = self.asked_to_stop or self.return_code - 128 in _STOP_REQUESTS
+        stopped = self.asked_to_stop or self.return_code - 128 in STOP_REQUESTS
         return stopped and self.return_code != 0
 
 
@@ -46,7 +51,7 @@ def find_executable(word: str) -> str:
 
 
 def _spawn(
-    command: list[str], environment: Mapping[str, str], streams: dict[int, int], mask: set[int]
+    command: list[str], environment: Mapping[str, str], streams: dict[int, int], signals: Forwarder
 ) -> subprocess.Popen[bytes]:
     def start(path: str, arguments: list[str]) -> subprocess.Popen[bytes]:
         # Not by posix_spawn, which would leave glibc's two internal signals ignored.
@@ -54,10 +59,10 @@ def _spawn(
             arguments,
             executable=path,
             env=environment,
-            stdout=streams[1],
-            stderr=streams[2],
+            stdout=streams.get(1),
+            stderr=streams.get(2),
             close_fds=False,
-            preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_SETMASK, mask),
+            preexec_fn=signals.prepare_program,
         )
 
     path = find_executable(command[0])
@@ -75,23 +80,25 @@ def _spawn(
         raise TauError(f"cannot run {path}: {error.strerror}. {hint}") from None
 
 
-def run(command: list[str], environment: Mapping[str, str], log: Path) -> Outcome:
-    waited_for = {*_FORWARDED, signal.SIGCHLD}
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, waited_for)
-    asked_to_stop = False
-    try:
-        with output.copied_to(log) as streams:
-            started = time.perf_counter()
-            child = _spawn(command, environment, streams, set(mask))
-            while (code := child.poll()) is None:
-                received = signal.sigwaitinfo(waited_for)
-                asked_to_stop |= received.si_signo in _STOP_REQUESTS
-                if received.si_signo in _FORWARDED and received.si_code != _SENT_BY_KERNEL:
-                    os.kill(child.pid, received.si_signo)
-            elapsed = time.perf_counter() - started
-        # A signal that came with the program's end was meant for the program.
-        while late := signal.sigtimedwait(waited_for, 0):
-            asked_to_stop |= late.si_signo in _STOP_REQUESTS
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    return Outcome(code if code >= 0 else 128 - code, elapsed, asked_to_stop)
+def _run_to_its_end(
+    command: list[str], environment: Mapping[str, str], streams: dict[int, int], signals: Forwarder
+) -> Outcome:
+    started = time.perf_counter()
+    child = _spawn(command, environment, streams, signals)
+    while (code := child.poll()) is None:
+        signals.wait_for_signal(child.pid)
+    return Outcome(code if code >= 0 else 128 - code, time.perf_counter() - started, frozenset())
+
+
+def run(command: list[str], environment: Mapping[str, str], log: Path | None) -> Outcome:
+    """`log` gets a copy of the output."""
+    with Forwarder() as signals:
+        if log is None:
+            outcome = _run_to_its_end(command, environment, {}, signals)
+        else:
+            with contextlib.closing(output.Copy(log)) as copy:
+                outcome = _run_to_its_end(command, environment, copy.stand_ins, signals)
+                copy.program_has_ended()
+                while not copy.has_gone_out(_PATIENCE) and not signals.received & STOP_REQUESTS:
+                    signals.take_pending()
+    return replace(outcome, signals=frozenset(signals.received))

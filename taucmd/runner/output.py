@@ -1,102 +1,107 @@
-"""Keeps a copy of a program's output while it goes where it would have gone.
+"""Keeps a copy of a program's output, where that can be done without its noticing.
 
-A terminal is stood in for by a pseudo-terminal, so the program buffers and colours as usual. The
-copying is done by a process of its own, which lasts as long as anything writes: the program's
-output survives both the death of `tau` and its own background children.
+A terminal, pipe or socket gets a stand-in of the same kind, behind which relay.py copies. Anything
+else, the program gets as it is: what it wrote to a file is read back when it has ended.
 """
 
 import contextlib
 import fcntl
 import os
 import select
-import signal
 import socket
-import termios
-import tty
-from collections.abc import Iterator
+import stat
 from pathlib import Path
-from typing import BinaryIO, NoReturn
 
-LOG_LIMIT = 16 << 20
-_CHUNK = 1 << 16
-_MOST_IN_A_PIPE = 1 << 20
+from taucmd.runner import relay
+from taucmd.runner.relay import Route
+from taucmd.runner.terminal import Terminal
 
-
-def _stand_in(destination: int) -> tuple[int, int]:
-    """The reading and the writing end of something that behaves like `destination`."""
-    if not os.isatty(destination):
-        return os.pipe()
-    reader, writer = os.openpty()
-    tty.setraw(writer)  # The real terminal does the translating.
-    fcntl.ioctl(writer, termios.TIOCSWINSZ, fcntl.ioctl(destination, termios.TIOCGWINSZ, b"\0" * 8))
-    return reader, writer
+_STREAMS = (1, 2)
 
 
-def _pass_on(source: int, destination: int, log: BinaryIO) -> int:
-    """Returns how much it moved: 0 once either side has gone."""
-    try:
-        data = rest = os.read(source, _CHUNK)
-        while rest:
-            select.select([], [destination], [])
-            with contextlib.suppress(BlockingIOError):
-                rest = rest[os.write(destination, rest) :]
-    except OSError:
-        return 0
-    with contextlib.suppress(OSError):  # A full disk costs only the copy.
-        log.write(data[: max(0, LOG_LIMIT - log.tell())])
-    return len(data)
+def _is_open_for_writing(stream: int) -> bool:
+    """One that `tau` found closed is held by a descriptor that no program inherits."""
+    mode = fcntl.fcntl(stream, fcntl.F_GETFL) & os.O_ACCMODE
+    return os.get_inheritable(stream) and mode != os.O_RDONLY
 
 
-def _relay(routes: dict[int, int], log: BinaryIO, control: socket.socket) -> NoReturn:
-    def pass_on_what_is_ready(timeout: float | None, *also: int) -> int:
-        moved = 0
-        for source in select.select([*routes, *also], [], [], timeout)[0]:
-            count = _pass_on(source, routes[source], log) if source in routes else -1
-            if count < 0:
-                return count
-            if not count:
-                os.close(source)  # If the destination has gone, the program now gets SIGPIPE.
-                del routes[source]
-            moved += count or 1
-        return moved
-
-    try:
-        while routes and pass_on_what_is_ready(None, control.fileno()) >= 0:
-            continue
-        # The program has exited. What it wrote goes out before `tau` prints anything.
-        drained = 0
-        while routes and drained < 2 * _MOST_IN_A_PIPE and (moved := pass_on_what_is_ready(0.02)):
-            drained += moved
-        control.close()
-        while routes:
-            pass_on_what_is_ready(None)
-    finally:
-        os._exit(0)
+def _has_reader(stream: int) -> bool:
+    errors = select.poll()
+    errors.register(stream, 0)
+    return not errors.poll(0)
 
 
-@contextlib.contextmanager
-def copied_to(log_path: Path) -> Iterator[dict[int, int]]:
-    """Gives the descriptors that the program must have as 1 and 2. Signals must be blocked."""
-    # With 2>&1 both share one stand-in, which keeps their order.
-    destinations = [1] if os.path.sameopenfile(1, 2) else [1, 2]
-    ends = {destination: _stand_in(destination) for destination in destinations}
-    ours, theirs = socket.socketpair()
-    with log_path.open("wb", buffering=0) as log:
-        if not (relay := os.fork()):
-            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-            ours.close()
-            for descriptor in (0, *(writer for _, writer in ends.values())):
-                os.close(descriptor)
-            _relay({reader: to for to, (reader, _) in ends.items()}, log, theirs)
-    theirs.close()
-    for reader, _ in ends.values():
-        os.close(reader)
-    try:
-        yield {number: ends.get(number, ends[1])[1] for number in (1, 2)}
-    finally:
-        for _, writer in ends.values():
-            os.close(writer)
-        with ours:
-            ours.shutdown(socket.SHUT_WR)
-            ours.recv(1)
-        os.waitpid(relay, os.WNOHANG)
+def _route_to(stream: int) -> Route | None:
+    if not os.get_blocking(stream) or not _has_reader(stream):
+        return None  # Only the stream itself can fail as it would.
+    mode = os.fstat(stream).st_mode
+    if os.isatty(stream):
+        terminal = Terminal(stream)
+        return Route(terminal.reader, terminal.writer, stream, terminal)
+    if stat.S_ISFIFO(mode):
+        return Route(*os.pipe(), stream)
+    # A socket that is the input too is a connection, which the program may do more with.
+    if stat.S_ISSOCK(mode) and not os.path.sameopenfile(0, stream):
+        reader, writer = socket.socketpair()
+        return Route(reader.detach(), writer.detach(), stream)
+    return None
+
+
+def _place_in_file(stream: int) -> int:
+    """Where the next write goes."""
+    if fcntl.fcntl(stream, fcntl.F_GETFL) & os.O_APPEND:
+        return os.fstat(stream).st_size
+    return os.lseek(stream, 0, os.SEEK_CUR)
+
+
+class Copy:
+    """Signals must be blocked while this is made."""
+
+    def __init__(self, log_path: Path) -> None:
+        self._log_path = log_path
+        self._routes: list[Route] = []
+        self._starts: dict[int, int] = {}  # of the streams that are files
+        self.stand_ins: dict[int, int] = {}  # what the program must get in a stream's place
+        streams = list(filter(_is_open_for_writing, _STREAMS))
+        # After 2>&1 both share one stand-in, which keeps their order.
+        are_one = len(streams) == 2 and os.path.sameopenfile(*streams)
+        for stream in streams[:1] if are_one else streams:
+            if route := _route_to(stream):
+                self._routes.append(route)
+                self.stand_ins |= dict.fromkeys(streams if are_one else [stream], route.writer)
+            elif stat.S_ISREG(os.fstat(stream).st_mode):
+                self._starts[stream] = _place_in_file(stream)
+        self._control, theirs = socket.socketpair()
+        log_path.write_bytes(b"")
+        with theirs, log_path.open("ab", buffering=0) as log:
+            self._relay = os.fork() if self._routes else None
+            if self._relay == 0:
+                self._control.close()
+                relay.run(self._routes, log, theirs)
+        for route in self._routes:
+            os.close(route.reader)
+
+    def program_has_ended(self) -> None:
+        while self._routes:
+            os.close(self._routes.pop().writer)
+        self._control.shutdown(socket.SHUT_WR)
+
+    def has_gone_out(self, seconds: float) -> bool:
+        """Whether what the program wrote has reached its destination; waits so long for it."""
+        return bool(select.select([self._control], [], [], seconds)[0])
+
+    def close(self) -> None:
+        self.program_has_ended()
+        self._control.close()
+        if self._relay:
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(self._relay, os.WNOHANG)
+        for stream, start in self._starts.items():
+            with (
+                contextlib.suppress(OSError),  # It may not be readable.
+                open(f"/proc/self/fd/{stream}", "rb") as file,
+                self._log_path.open("ab", buffering=0) as log,
+            ):
+                file.seek(start)
+                length = max(0, _place_in_file(stream) - start)
+                relay.keep(file.read(min(length, relay.LOG_LIMIT)), log)

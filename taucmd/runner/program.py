@@ -60,8 +60,8 @@ def rebuild_advice(measurement: Measurement) -> str:
     wanted = {"plain": "without instrumentation", "manual": "for manual instrumentation"}
     how = wanted.get(measurement.build) or f"with {measurement.build}rumentation".replace("-", " ")
     return (
-        f"This measurement needs it built {how}: rebuild it from clean "
-        "with `tau` before the compiler, as in make CC='tau gcc'"
+        f"This measurement needs it built {how}: rebuild it from clean, "
+        "as in `tau build -- make`, or with `tau` before the compiler"
     )
 
 

@@ -1,5 +1,6 @@
 """A project's trials as results, for the commands and the Python API that read them."""
 
+import os
 import statistics
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from taucmd.model import trials
 from taucmd.model.catalog import Experiment
 from taucmd.model.store import Store
 from taucmd.model.trials import Trial
-from taucmd.runner.finish import close_trial
+from taucmd.runner.finish import close_trial, finish_again_if_due
 from taucmd.runner.recovery import open_recovered
 
 
@@ -27,13 +28,24 @@ class Project:
         return replace(record.read(self.store.trial_folder(trial)), description=trial.description)
 
     def result(self, experiment: Experiment, trial: Trial) -> Result:
+        """With all that its raw files have by now."""
+        folder = self.store.trial_folder(trial)
+        if not trial.is_open:
+            finish_again_if_due(folder)
+        reads_raw = trial.is_open or not os.access(folder, os.W_OK)
+        return self.stored_result(experiment, trial, reads_raw)
+
+    def stored_result(
+        self, experiment: Experiment, trial: Trial, reads_raw: bool = False
+    ) -> Result:
         from taucmd.data import trial_folder
 
         with self.store.read() as catalog:
             selected = catalog.selected_or_none()
-        elsewhere = selected is None or selected.id != experiment.id
-        label = f"{experiment.name}:" * elsewhere + str(trial.number)
-        return trial_folder.load(label, self.store.trial_folder(trial), self.record(trial))
+        is_selected = selected is not None and selected.id == experiment.id
+        label = str(trial.number) if is_selected else f"{experiment.name}:{trial.number}"
+        folder = self.store.trial_folder(trial)
+        return trial_folder.load(label, folder, self.record(trial), reads_raw)
 
     def adopt(
         self, result: Result, description: str | None, experiment: Experiment | None = None

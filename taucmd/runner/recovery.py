@@ -6,12 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from taucmd.data import record
-from taucmd.errors import TauError, say
+from taucmd.errors import TauError, say, warn
 from taucmd.model import trials
 from taucmd.model.store import Store, open_store
 from taucmd.model.trials import Trial
 from taucmd.runner import schedulers
-from taucmd.runner.finish import close_trial, finish_trial
+from taucmd.runner.finish import close_trial, finish_trial, put_off
+
+_TRIES = "tries"  # in a trial's folder: a byte for each command that set out to finish it
+_MOST_TRIES = 2
 
 
 def _identity(pid: int) -> str | None:
@@ -33,13 +36,27 @@ def local_owner(trial: Trial) -> int | None:
     return pid if pid and _identity(pid) == trial.owner else None
 
 
+def _is_hidden(pid: int) -> bool:
+    """Login nodes often hide other users' processes from /proc."""
+    try:
+        os.kill(pid, 0)
+    except PermissionError:
+        return not os.path.exists(f"/proc/{pid}/stat")
+    except ProcessLookupError:
+        pass
+    return False
+
+
 def _is_abandoned(store: Store, trial: Trial) -> bool:
     """Only this host's processes can be looked at. The program may outlive its `tau`."""
     host = socket.gethostname()
     if not trial.owner or trial.owner.split()[0] != host or local_owner(trial):
         return False
     files = (store.trial_folder(trial) / record.RAW).glob(f"{host}.*.tauraw")
-    return not any(_identity(int(file.name.split(".")[-3])) for file in files)
+    pids = [int(file.name.split(".")[-3]) for file in files]
+    if any(map(_is_hidden, [int(trial.owner.split()[1]), *pids])):
+        return False
+    return not any(map(_identity, pids))
 
 
 def _take_over(store: Store, trial: Trial) -> bool:
@@ -48,6 +65,13 @@ def _take_over(store: Store, trial: Trial) -> bool:
         if unchanged := trials.as_it_is_now(catalog, trial) == trial:
             trials.change(catalog, trial, owner=own_identity())
     return unchanged
+
+
+def _count_try(folder: Path) -> int:
+    """What killed one command, such as a login node's limits, would kill every later one."""
+    with (folder / _TRIES).open("ab") as tries:
+        tries.write(b".")
+        return tries.tell()
 
 
 def _settle(store: Store, trial: Trial, ending: str | None) -> None:
@@ -63,8 +87,15 @@ def _settle(store: Store, trial: Trial, ending: str | None) -> None:
     if about.status in ("queued", "running") or (ending and was_cut):
         about = replace(about, status="failed" if ending in schedulers.FAULTS else "interrupted")
     ending = ending if about.status != "completed" else None
-    finish_trial(store, trial, replace(about, job=trial.job, ending=ending))
-    if not trial.job:
+    about, folder = replace(about, job=trial.job, ending=ending), store.trial_folder(trial)
+    if (folder / record.RAW).exists() and _count_try(folder) > _MOST_TRIES:
+        close_trial(store, trial, put_off(folder, about, "each command that tried was stopped"))
+    else:
+        finish_trial(store, trial, about)
+    (folder / _TRIES).unlink(missing_ok=True)
+    if problem := record.read(folder).problem if (folder / record.RAW).exists() else None:
+        warn(f"trial {trial.number}: {problem}")
+    elif not trial.job:
         say(f"Finished trial {trial.number}, which an earlier tau command had left open.")
 
 
@@ -78,6 +109,15 @@ def _follow(store: Store, trial: Trial) -> None:
         with store.write() as catalog:
             if trials.as_it_is_now(catalog, trial) == trial:
                 trials.change(catalog, trial, status="running", started=about.started)
+
+
+def is_at_work(store: Store, trial: Trial) -> bool:
+    """Whether anything may still write into its folder. Nothing is finished to find that out."""
+    if not trial.is_open or _is_abandoned(store, trial):
+        return False
+    if trial.job and not local_owner(trial):
+        return trial.job not in schedulers.ended([trial.job], store.job_log)
+    return True
 
 
 def recover(store: Store) -> None:

@@ -122,6 +122,7 @@ def register(store: Store, experiment: Experiment, about: TrialRecord) -> Trial:
         trial = trials.add(
             catalog,
             experiment,
+            id=store.next_trial_id(catalog),
             status="queued" if about.status == "queued" else "running",
             job=about.job,
             description=about.description,
@@ -130,7 +131,6 @@ def register(store: Store, experiment: Experiment, about: TrialRecord) -> Trial:
             started=about.started,
             owner=own_identity(),
         )
-        store.discard_folders([trial])  # left by a command that was killed before its commit
         store.trial_folder(trial).mkdir(parents=True)
         record.write(about, store.trial_folder(trial))
     return trial
@@ -155,6 +155,9 @@ def run(store: Store, prepared: Prepared) -> tuple[Trial, launch.Outcome]:
     try:
         trial = finish_trial(store, trial, ended)
         tau_files.copy_trial(store.trial_folder(trial), ended, prepared.environment)
-    except (TauError, OSError) as error:
-        warn(f"trial {trial.number} is not finished yet: {error} The next tau command tries again.")
+    except (TauError, OSError, MemoryError) as error:
+        reason = (str(error) or "out of memory").rstrip(".")
+        warn(
+            f"trial {trial.number} is not finished yet: {reason}. The next tau command tries again."
+        )
     return trial, outcome

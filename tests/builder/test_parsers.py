@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from taucmd.builder import c_header
 from taucmd.builder.compile_line import CompileLine, split_response_file
-from taucmd.builder.wrapper import looks_like_compiler
+from taucmd.builder.compiler_names import is_compiler
 
 
 @pytest.mark.parametrize(
@@ -38,8 +38,8 @@ def test_a_response_file_that_names_itself_ends(tmp_path):
 
 
 def test_compilers_are_told_from_programs():
-    assert all(map(looks_like_compiler, ["g++-12", "/x/mpif90.mpich", "aarch64-linux-gnu-gcc"]))
-    assert not any(map(looks_like_compiler, ["./cc-test", "hpcc", "./gcc.sh", "cache"]))
+    assert all(map(is_compiler, ["g++-12", "/x/mpif90.mpich", "aarch64-linux-gnu-gcc"]))
+    assert not any(map(is_compiler, ["./cc-test", "hpcc", "./gcc.sh", "cache"]))
 
 
 TYPES = st.sampled_from(

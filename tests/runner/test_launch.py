@@ -44,7 +44,7 @@ def test_a_terminal_stays_a_terminal_and_ctrl_c_reaches_the_program(serial):
     while b"ready" not in seen:
         seen += os.read(terminal, 1000)
     os.write(terminal, b"\x03")
-    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 130
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGINT
     os.close(terminal)
     shown = serial.show()
     assert shown["trial"]["status"] == "interrupted"

@@ -1,15 +1,17 @@
 import itertools
 import re
 import shlex
+import signal
 import uuid
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from taucmd import interrupts
 from taucmd.cli import projects
 from taucmd.cli.parsing import with_settings
-from taucmd.errors import UsageError, say
+from taucmd.errors import TauError, UsageError, say, warn
 from taucmd.invocation import user_environment
 from taucmd.model.location import find_project
 from taucmd.model.target import JOB_KEYS, Target
@@ -55,23 +57,30 @@ def _with_passed_options(words: list[str], submit: bool) -> tuple[list[str], lis
     return words[:count], words[count:]
 
 
+def _sum_up(project: "Project", plan: "Prepared", trial: Trial, brief: bool) -> None:
+    """The program's exit status stands, whatever happens here."""
+    from taucmd.report import overview
+
+    try:
+        say(overview.after_run(project.stored_result(plan.experiment, trial), brief))
+    except (TauError, OSError, MemoryError) as error:
+        warn(f"trial {trial.number} cannot be shown here: {str(error) or 'out of memory'}")
+
+
 def _run_here(project: "Project", plans: list["Prepared"], repeat: int) -> list[Trial]:
     """Repeats go round the sweep, so that a slow spell of the machine hits all points alike."""
-    from taucmd.report import overview
     from taucmd.runner import trial as running
 
     done = []
     for plan in plans * repeat:
         trial, outcome = running.run(project.store, plan)
         done.append(trial)
-        say(
-            overview.after_run(
-                project.result(plan.experiment, trial), brief=len(plans) * repeat > 1
-            )
-        )
+        _sum_up(project, plan, trial, brief=len(plans) * repeat > 1)
         if outcome.return_code or outcome.asked_to_stop:
             if left := len(plans) * repeat - len(done):
                 say(f"Stopped with {left} still to run.")
+            if outcome.ended_by_ctrl_c:
+                interrupts.die()
             raise typer.Exit(outcome.return_code)
     return done
 
@@ -79,7 +88,6 @@ def _run_here(project: "Project", plans: list["Prepared"], repeat: int) -> list[
 def _submit(
     project: "Project", plans: list["Prepared"], repeat: int, request: dict[str, str], wait: bool
 ) -> list[Trial]:
-    from taucmd.report import overview
     from taucmd.runner import submission
 
     queued = []
@@ -99,9 +107,7 @@ def _submit(
     done = []
     for trial in queued:
         done.append(submission.wait(project.store, trial))
-        say(
-            overview.after_run(project.result(plans[0].experiment, done[-1]), brief=len(queued) > 1)
-        )
+        _sum_up(project, plans[0], done[-1], brief=len(queued) > 1)
     for trial in done:
         if trial.status != "completed":
             raise typer.Exit(trial.return_code or 1)
@@ -134,6 +140,7 @@ def create(
     from taucmd.runner import trial as running
     from taucmd.runner.project import Project
 
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # Our messages must not end us.
     points, asked = _sweep_points(sweep or [], repeat), Target.parse_flags(texts)
     passed, command = _with_passed_options(command, submit)
     if submit:

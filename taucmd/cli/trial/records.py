@@ -13,9 +13,10 @@ from taucmd.data import record
 from taucmd.errors import TauError, UsageError, say
 from taucmd.model import trials
 from taucmd.model.catalog import Catalog
+from taucmd.model.store import open_store
 from taucmd.model.trials import Trial
 from taucmd.report import tables
-from taucmd.runner.recovery import open_recovered
+from taucmd.runner.recovery import is_at_work, open_recovered
 
 Trials = Annotated[
     list[str], typer.Argument(metavar="TRIAL...", help="Such as 3, 0-4 or EXPERIMENT:3.")
@@ -125,10 +126,10 @@ def cancel(
 
 def delete(references: Trials, force: Force = False) -> None:
     """Delete trials."""
-    store = open_recovered()
+    store = open_store()
     with store.read() as catalog:
         doomed = _named(catalog, references)
-    if not force and (busy := [trial for trial in doomed if trial.is_open]):
+    if not force and (busy := [trial for trial in doomed if is_at_work(store, trial)]):
         raise TauError(
             f"trial {busy[0].number} is still {busy[0].status}. Run `tau trial cancel "
             f"{busy[0].number}`, or add --force."

@@ -154,7 +154,8 @@ def show(
             result = replace(result, profile=narrowed, whole=whole)
 
     if output:
-        sys.stdout.buffer.write(result.read_output())
+        if not sys.stdout.buffer.write(result.read_output()):
+            say("No output was kept: the program printed none, or it went to a device.")
     elif suggest_select_file is not None:
         _suggest(result, suggest_select_file)
     elif as_json:
