@@ -2,21 +2,32 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-PYTEST := TEST_CACHE="$(CURDIR)/build/test-cache" "$(BIN)/pytest"
+PYTEST := PATH="$$PATH:$(CURDIR)/build/tools/bin" TEST_CACHE="$(CURDIR)/build/test-cache" "$(BIN)/pytest"
+# What the fast part of the matrix needs.
+FAST_TOOLCHAINS := openmpi5 intel-mpi gcc8 python3.14
 
-.PHONY: demo test lint bench
+.PHONY: demo test matrix lint bench
 
 demo: .venv/base
 	@command -v mpicc >/dev/null || test -x "$(BIN)/mpicc" || "$(BIN)/pip" install -q mpich
 	@PATH="$$PATH:$(BIN)" TAU="$(BIN)/tau" scripts/demo
 
 test: .venv/test
-	@scripts/system-packages || echo "The tests that need those packages will be skipped."
+	@scripts/system-packages || true
+	@PYTHON=$(PYTHON) scripts/test-tools || true
+	@PYTHON=$(PYTHON) scripts/toolchains $(FAST_TOOLCHAINS) || true
+	@echo "A test that needs what is still missing is skipped, and named at the end."
 	rm -rf build/test-cache
 	@# Under PYTHONDONTWRITEBYTECODE, each of the tests' commands would compile the package anew.
 	@"$(BIN)/python" -m compileall -q -x runtime taucmd migrations
-	$(PYTEST) -m "not quiet" -n logical --maxprocesses 8 --dist loadfile $(TESTS) || test $$? = 5
+	$(PYTEST) -m "not quiet and not whole_matrix" -n logical --maxprocesses 8 --dist loadfile $(TESTS) || test $$? = 5
 	$(PYTEST) -m quiet $(TESTS) || test $$? = 5
+
+# Every cell must run: a toolchain that is missing fails.
+matrix: .venv/test
+	scripts/system-packages
+	PYTHON=$(PYTHON) scripts/toolchains
+	CI=true $(PYTEST) -v tests/matrix
 
 lint: .venv/lint
 	"$(BIN)/ruff" check .

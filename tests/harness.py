@@ -134,6 +134,7 @@ class Workspace:
 
     def ask(self, *words, status=0):
         """A `tau` command that starts no program, in this process: half a second faster."""
+        need_those_named(words)
         out, err, before = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO(), os.getcwd()
         os.chdir(self.folder)
         with (

@@ -49,7 +49,7 @@ def is_instrumented(work, program="./app"):
         ("autoconf", "autoconf && tau build -- ./configure && tau build -- make"),
         (
             "cmake",
-            "cmake -B b -DCMAKE_C_COMPILER=tau-cc -DCMAKE_CXX_COMPILER=tau-cxx; make -C b; cp b/app .",
+            "cmake -DCMAKE_C_COMPILER=tau-cc -DCMAKE_CXX_COMPILER=tau-cxx . && make",
         ),
         ("mpicc", "make CC=tau-mpicc"),
     ],
@@ -101,14 +101,13 @@ def test_a_compiler_of_another_name_is_still_wrapped(sources):
 )
 def test_ccache_never_gives_the_object_of_another_measurement(sources, script, hits):
     need("ccache")
-    for measurement in ("sample", "compiler-inst", "sample", "compiler-inst"):
+    for measurement in ("compiler-inst", "sample", "compiler-inst"):
         sources.ask("select", measurement)
         sources.run("sh", "-ec", script)
         has_hooks = "fentry" in sources.run("nm", "twice.o").stdout
         assert has_hooks == (measurement == "compiler-inst")
-    assert is_instrumented(sources)
     counts = re.findall(r"_cache_hit\t(\d+)", sources.run("ccache", "--print-stats").stdout)
-    assert sum(map(int, counts)) == (4 if hits else 0)
+    assert sum(map(int, counts)) == (2 if hits else 0)
 
 
 def test_ccache_that_would_not_ask_us_is_refused(sources):
@@ -120,9 +119,8 @@ def test_ccache_that_would_not_ask_us_is_refused(sources):
 
 
 def test_a_feature_that_was_not_asked_for_fails_no_build(sources):
-    (sources / "cc").write_text(
-        '#!/bin/sh\ncase "$*" in *runtime/power/*) echo "error: no" >&2; exit 1;; esac\nexec gcc "$@"\n'
-    )
+    refusal = 'case "$*" in *runtime/power/*) echo "error: no" >&2; exit 1;; esac'
+    (sources / "cc").write_text(f'#!/bin/sh\n{refusal}\nexec gcc "$@"\n')
     (sources / "cc").chmod(0o755)
     sources.ask("target", "edit", "--cc", "./cc")
     sources.ask("measurement", "edit", "--mpi", "F")

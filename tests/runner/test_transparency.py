@@ -203,8 +203,10 @@ def test_suspending_tau_suspends_the_program(work):
 
 
 def test_ignored_signals_stay_ignored(work):
-    script = "import os, signal as s, sys\nfor n in s.SIGHUP, s.SIGINT, s.SIGCHLD: s.signal(n, s.SIG_IGN)\n"
-    script += "for n in s.SIGPIPE, s.SIGXFSZ: s.signal(n, s.SIG_DFL)\nos.execvp(sys.argv[1], sys.argv[1:])"
+    script = """import os, signal, sys
+for name in "HUP", "INT", "CHLD": signal.signal(signal.Signals[f"SIG{name}"], signal.SIG_IGN)
+for name in "PIPE", "XFSZ": signal.signal(signal.Signals[f"SIG{name}"], signal.SIG_DFL)
+os.execvp(sys.argv[1], sys.argv[1:])"""
     command = ["grep", "-e^SigIgn", "-e^SigBlk", "/proc/self/status", "missing"]
     plain = work.run(sys.executable, "-c", script, *command, status=2)
     assert (

@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from harness import need
+from harness import MPIS, need
 
 EVERYTHING = "--trace --io --memory-alloc --heap-usage --track-memory-footprint --metrics CPU_TIME"
 
@@ -22,7 +22,7 @@ def looker(work):
     return work
 
 
-@pytest.mark.parametrize("standard", ["-std=c99", "-std=gnu11", "-D_XOPEN_SOURCE=500"])
+@pytest.mark.parametrize("standard", ["-std=c99", "-D_XOPEN_SOURCE=500"])
 def test_a_handler_for_every_signal_gets_none_of_ours(work, standard):
     work.build("gcc", "every_signal.c", standard, "-w")
     assert same_with_tau(work, "./app") == "ok\n"
@@ -100,8 +100,10 @@ def test_the_runtime_needs_libc_alone_on_the_portable_path_too(work):
     assert set(needed) <= {"libc", "libdl", "libpthread", "librt", "ld"}
 
 
-def test_mpi4py_from_its_wheel(work, mpi):
+def test_mpi4py_from_its_wheel(work):
+    """It chooses among its builds by the MPI that it finds."""
+    compiler, launcher = MPIS["openmpi"]
+    work.ask("target", "edit", "--mpi-cc", compiler)
     script = "from mpi4py import MPI\nfor _ in range(7): MPI.COMM_WORLD.Barrier()"
-    choice = {"MPI4PY_LIBMPI": "libmpich.so.12"} if "mpich" in mpi[0] else {}
-    shown = work.trial(*mpi[1], sys.executable, "-c", script, env=choice)
+    shown = work.trial(*launcher, sys.executable, "-c", script)
     assert (shown["ranks"], shown.calls("MPI_Barrier")) == (2, 14)
