@@ -33,7 +33,7 @@ MPIS = {
 
 # Programs that a bare machine may lack. A test that names one in a command needs it.
 OPTIONAL_TOOL = re.compile(
-    r"(mpi(cc|cxx|f90|fort|run|exec)|oshcc|oshrun|gfortran|clang(\+\+)?|g\+\+|javac?|llvm-[a-z]+"
+    r"(mpi(cc|cxx|f90|fort|run|exec)|oshcc|oshrun|gfortran|flang-new|clang(\+\+)?|g\+\+|javac?|llvm-[a-z]+"
     r"|otf2-print|perf|dwz)(\.mpich|\.openmpi|-\d+)?"
 )
 

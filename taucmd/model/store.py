@@ -81,7 +81,8 @@ class Store:
         return max([last, *(int(folder.name) for folder in unknown)]) + 1
 
     def job_log(self, job: str) -> Path:
-        return self.folder / "jobs" / f"{job.replace(':', '-')}.log"
+        """Without the @PLACE of a job's name, which is known only after the log is named."""
+        return self.folder / "jobs" / f"{job.partition('@')[0].replace(':', '-')}.log"
 
     def discard_folders(self, doomed: Iterable[Trial]) -> None:
         for trial in doomed:

@@ -15,9 +15,11 @@ FAMILIES = {
     "System": ("cc", "c++", "f95"),
 }
 
+SCHEDULERS = ("slurm", "pbs", "torque", "lsf", "flux", "sge")
+DETECTED = "detected"
 
 # The settings of a batch job. `trial create --submit` takes them too.
-JOB_KEYS = ("nodes", "tasks", "time", "partition", "account", "submit_options")
+JOB_KEYS = ("scheduler", "nodes", "tasks", "time", "partition", "account", "submit_options")
 
 
 class Target(Settings):
@@ -56,17 +58,24 @@ class Target(Settings):
     tau: Annotated[
         str, Setting(FILE, "A TAU installation to measure with, in place of our runtime.")
     ] = ""
+    scheduler: Annotated[
+        str, Setting(choice(*SCHEDULERS, DETECTED), "Batch system that jobs are submitted to.")
+    ] = DETECTED
     nodes: Annotated[str, Setting(Values("N", str), "Nodes of a submitted job.")] = ""
     tasks: Annotated[
         str, Setting(Values("N", str), "Its tasks; else the launcher's -n.", aliases=("--ntasks",))
     ] = ""
-    time: Annotated[str, Setting(Values("LIMIT", str), "Its time limit, as sbatch takes it.")] = ""
-    partition: Annotated[str, Setting(Values("NAME", str), "Its partition.")] = ""
+    time: Annotated[
+        str,
+        Setting(Values("LIMIT", str), "Its time limit, in Slurm's spelling: 90, 1:30:00, 2-12."),
+    ] = ""
+    partition: Annotated[str, Setting(Values("NAME", str), "Its partition or queue.")] = ""
     account: Annotated[str, Setting(Values("NAME", str), "The account that it is charged to.")] = ""
     submit_options: Annotated[
         str,
         Setting(
-            Values("WORDS", lambda text: shlex.join(shlex.split(text))), "More options for sbatch."
+            Values("WORDS", lambda text: shlex.join(shlex.split(text))),
+            "More options for sbatch, qsub, bsub or flux batch.",
         ),
     ] = ""
     arch: Annotated[

@@ -146,7 +146,7 @@ def described(result: Result) -> dict[str, str]:
             "started": time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(record.started)),
             "directory": record.directory,
             "host": record.host,
-            "job": record.job or "",
+            "job": (record.job or "").partition("@")[0],
             "git commit": record.git_commit or "",
             "overrides": "; ".join(record.overrides),
             **record.names,

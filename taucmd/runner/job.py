@@ -16,14 +16,29 @@ from taucmd.runner.execution import execute
 from taucmd.runner.finish import finish_folder
 
 NAME = "job.json"  # the injection
+_CLAIM = "job.claim"  # the job that runs the trial
+
+
+def _claim(folder: Path, job: str) -> None:
+    """A site's defaults can make an array of a job without our knowing. One task gets the trial."""
+    try:
+        with (folder / _CLAIM).open("x") as file:
+            file.write(job)
+    except FileExistsError:
+        if (folder / _CLAIM).read_text() != job:  # A job that was requeued may go on.
+            raise TauError(
+                f"another task of this job array runs the trial in {folder}. Submit with --repeat "
+                "or --sweep in place of an array."
+            ) from None
 
 
 def _run(folder: Path) -> int:
     about, given = record.read(folder), json.loads((folder / NAME).read_text())
     user = {**user_environment(), **about.sweep}
-    about = replace(
-        about, job=schedulers.enclosing_job(user), environment=environment.worth_recording(user)
-    )
+    # The trial's record needs no @PLACE: the project's database is what follows the job.
+    job = (schedulers.enclosing_job(user) or "").partition("@")[0]
+    _claim(folder, job)
+    about = replace(about, job=job or None, environment=environment.worth_recording(user))
     try:
         ended, outcome = execute(folder, about, given and environment.Injection(**given), user)
     except TauError as error:

@@ -8,23 +8,43 @@ import time
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 
-from taucmd.errors import TauError
+from taucmd.errors import TauError, UsageError
 from taucmd.invocation import python_command
 from taucmd.model import trials
 from taucmd.model.store import Store
 from taucmd.model.trials import Trial
 from taucmd.runner import job, program, recovery, schedulers
+from taucmd.runner.schedulers.request import Request
 from taucmd.runner.trial import Prepared, register, withdraw
 
 _LONGEST_PAUSE = 30
 
 
+def _request(settings: Mapping[str, str], command: list[str]) -> Request:
+    try:
+        options = shlex.split(settings["submit_options"])
+    except ValueError:  # A sweep's value can bring in a lone quote.
+        raise UsageError(
+            f"the options for the scheduler have an unclosed quote: {settings['submit_options']}"
+        ) from None
+    return Request(
+        nodes=settings["nodes"],
+        tasks=settings["tasks"],
+        launched=program.task_count(command),
+        time=settings["time"],
+        partition=settings["partition"],
+        account=settings["account"],
+        options=tuple(options),
+    )
+
+
 def submit(
-    store: Store, prepared: Prepared, repeat: int, request: Mapping[str, str]
+    store: Store, prepared: Prepared, repeat: int, settings: Mapping[str, str]
 ) -> list[Trial]:
-    """One job, which runs the trial `repeat` times."""
-    scheduler, about = schedulers.available(), replace(prepared.record, started=time.time())
-    request = {**request, "tasks": request["tasks"] or program.task_count(about.command)}
+    """One job, which runs the trial `repeat` times. `settings` has the target's JOB_KEYS."""
+    scheduler = schedulers.available(settings["scheduler"])
+    about = replace(prepared.record, started=time.time())
+    request = _request(settings, about.command)
     added = [register(store, prepared.experiment, about) for _ in range(repeat)]
     try:
         folders = [store.trial_folder(trial) for trial in added]
@@ -33,15 +53,12 @@ def submit(
                 json.dumps(prepared.injection and asdict(prepared.injection))
             )
         command = shlex.join([*python_command(job.__name__), *map(str, folders)])
-        (logs := store.job_log("").parent).mkdir(exist_ok=True)
-        job_id = scheduler.submit(
-            f"#!/bin/sh\nexec {command}\n", request, logs, prepared.environment
-        )
+        name = schedulers.submit(scheduler, command, request, store.job_log, prepared.environment)
     except (TauError, OSError):
         for trial in added:
             withdraw(store, trial)
         raise
-    added = [replace(trial, owner=None, job=f"{scheduler.name}:{job_id}") for trial in added]
+    added = [replace(trial, owner=None, job=name) for trial in added]
     with store.write() as catalog:
         for trial in added:
             trials.change(catalog, trial, owner=None, job=trial.job)
@@ -62,11 +79,11 @@ def wait(store: Store, trial: Trial) -> Trial:
         time.sleep(pause := min(pause * 1.2, _LONGEST_PAUSE))
 
 
-def cancel(trial: Trial) -> None:
+def cancel(store: Store, trial: Trial) -> None:
     if pid := recovery.local_owner(trial):
         os.kill(pid, signal.SIGTERM)
     elif trial.job:
-        schedulers.cancel(trial.job)
+        schedulers.cancel(trial.job, store.job_log(trial.job))
     else:
         host = (trial.owner or "another host").split()[0]
         raise TauError(

@@ -4,6 +4,8 @@ import sqlite3
 import pytest
 from harness import TAU, Workspace, wait_until
 
+from taucmd.runner import schedulers
+
 pytestmark = pytest.mark.usefixtures("slurm")
 
 
@@ -104,6 +106,41 @@ def test_a_users_own_script_with_a_clean_environment(work):
     work.run("sbatch", "--wait", "-n", "2", "job.sh")
     assert ended(work) == [("completed", None)]
     assert (work.show()["ranks"], listed(work)[0]["job"][:6]) == (2, "slurm:")
+
+
+def test_a_users_own_array_is_followed_and_cancelled_task_by_task(work):
+    work.build("gcc", "endings.c", "-pthread")
+    (work / "job.sh").write_text(
+        f"#!/bin/sh\nexec {TAU} trial create --description $SLURM_ARRAY_TASK_ID ./app wait\n"
+    )
+    array = work.run("sbatch", "--parsable", "--array=1-2", "-o", "%a.out", "job.sh").stdout.strip()
+    for output in (work / "1.out", work / "2.out"):
+        wait_until(lambda file=output: file.exists() and "ready" in file.read_text())
+    # As from a login node, which cannot see the tasks' processes.
+    with sqlite3.connect(work / ".tau/taucmd.sqlite3") as database:
+        database.execute("UPDATE trials SET owner = 'node7 1 1'")
+    first, last = sorted(listed(work), key=lambda trial: trial["description"])
+    assert (first["status"], last["status"]) == ("running", "running")
+    assert (last["job"], last["job_place"]) == (f"slurm:{array}_2", "test")
+
+    def running():
+        return work.run("squeue", "-h", "-t", "R", "-o", "%i", "-j", array).stdout.split()
+
+    # Older trials have the last task under its bare number, which is the array's too.
+    assert schedulers.ended([f"slurm:{array}"], lambda job: work / "none.log") == {}
+    schedulers.cancel(f"slurm:{array}")
+    assert running() == [f"{array}_1"]
+    wait_until(lambda: listed(work)[last["number"]]["status"] == "interrupted")
+    assert listed(work)[first["number"]]["status"] == "running"
+    work.ask("trial", "cancel", first["number"])
+    assert [status for status, _ in ended(work)] == ["interrupted"] * 2
+    assert "last" in work.show(first["number"]).names()
+
+
+def test_submitting_an_array_is_refused(work):
+    said = work.tau("trial", "create", "--submit", "--array=1-3", "true", status=2).stderr
+    assert "--repeat N or --sweep" in said
+    assert listed(work) == []
 
 
 def test_a_job_that_hits_its_time_limit_shows_its_profile(limited):

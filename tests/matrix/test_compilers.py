@@ -13,7 +13,7 @@ COMPILERS = {
     "gcc-newest": ("gcc-newest", "bin/gcc", "bin/g++", "bin/gfortran"),
     "clang19": (None, "clang-19", "clang++-19", None),
     "icx": ("icx", "bin/icx", "bin/icpx", None),
-    "flang": ("flang", None, None, "bin/flang"),
+    "flang": (None, None, None, "flang-new-19"),
 }
 LIBC = {"libc", "libdl", "libpthread", "librt", "ld"}
 

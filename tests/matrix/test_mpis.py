@@ -24,6 +24,7 @@ def load(work, monkeypatch):
             variables = {"OMPI_CC": "gcc", "MPICH_CC": "gcc", "I_MPI_ROOT": str(folder)}
             variables |= {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
             variables |= {"PATH": f"{os.environ['PATH']}:{folder}/bin", "I_MPI_FABRICS": "shm"}
+            variables |= {"LD_LIBRARY_PATH": str(folder / "lib")}
             for variable, value in variables.items():
                 monkeypatch.setenv(variable, value)
         work.ask("target", "edit", "--mpi-cc", compiler)
@@ -71,7 +72,6 @@ def test_mpi4py_from_its_wheel(work, load, name):
     script = """from mpi4py import MPI
 def solve(): MPI.COMM_WORLD.Barrier()
 for _ in range(7): solve()"""
-    launcher, libraries = load(name), {"LD_LIBRARY_PATH": str(toolchain(name) / "lib")}
-    shown = work.trial(launcher, "-n", "2", sys.executable, "-c", script, env=libraries)
+    shown = work.trial(load(name), "-n", "2", sys.executable, "-c", script)
     [(path, node)] = [each for each in shown.paths().items() if each[0].endswith("> MPI_Barrier")]
     assert ("> solve >" in path, node["calls"]) == (True, 14)

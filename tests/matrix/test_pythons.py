@@ -26,7 +26,7 @@ def test_a_python(empty, tmp_path, name, has_otf2_wheel):
     ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=ignored)
     empty.run(toolchain(name) / "bin/python", "-m", "venv", "env")
-    empty.run("env/bin/pip", "install", "-q", "--no-compile", "--only-binary", ":all:", source)
+    empty.run("env/bin/pip", "install", "-q", "--only-binary", ":all:", source)
     (empty / "known.py").write_text(SCRIPT)
 
     def trial(*flags):

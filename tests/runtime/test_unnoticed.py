@@ -55,6 +55,13 @@ def test_the_address_space_is_the_programs(looker, flags):
     assert "main > memory" in looker.show().paths()
 
 
+@pytest.mark.parametrize("flags", ["", EVERYTHING])
+def test_the_runtime_passes_by_hooks_in_mmap(work, flags):
+    work.measure(*flags.split())
+    work.build("gcc", "hooked_mmap.c", "-pthread", "-rdynamic")
+    assert work.trial("./app").function("work")["inclusive"] > 0
+
+
 def runtime_of(work):
     return work.tau("trial", "create", "sh", "-c", "echo $LD_PRELOAD").stdout.strip().split(":")[0]
 

@@ -14,7 +14,7 @@ from taucmd.cli.parsing import with_settings
 from taucmd.errors import TauError, UsageError, say, warn
 from taucmd.invocation import user_environment
 from taucmd.model.location import find_project
-from taucmd.model.target import JOB_KEYS, Target
+from taucmd.model.target import DETECTED, JOB_KEYS, Target
 from taucmd.model.trials import Trial
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _filled(command: list[str], point: dict[str, str]) -> list[str]:
 
 
 def _with_passed_options(words: list[str], submit: bool) -> tuple[list[str], list[str]]:
-    """Options that are not ours are sbatch's."""
+    """Options that are not ours are the scheduler's."""
     count = next(
         (index for index, word in enumerate(words) if not word.startswith("-")), len(words)
     )
@@ -129,7 +129,8 @@ def create(
     submit: Annotated[
         bool,
         typer.Option(
-            "--submit", help="Hand it to Slurm. Other options, written --qos=debug, go to sbatch."
+            "--submit",
+            help="Hand it to the scheduler, with any other options, written --qos=debug.",
         ),
     ] = False,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for what was submitted.")] = False,
@@ -143,13 +144,13 @@ def create(
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # Our messages must not end us.
     points, asked = _sweep_points(sweep or [], repeat), Target.parse_flags(texts)
     passed, command = _with_passed_options(command, submit)
-    if submit:
-        schedulers.available()
-    elif wait or asked:
+    if not submit and (wait or asked):
         raise UsageError(
             f"--{next(iter(asked), 'wait').replace('_', '-')} is for a batch job. Add --submit."
         )
     if find_project() is None:
+        if submit:
+            schedulers.available(asked.get("scheduler", DETECTED))
         launch.find_executable(program.with_interpreter(_filled(command, points[0]), Target())[0])
         projects.change_project(lambda catalog: None)
     project = Project.open()

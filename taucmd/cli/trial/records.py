@@ -29,6 +29,7 @@ def _named(catalog: Catalog, references: list[str]) -> list[Trial]:
 
 
 def _entry(trial: Trial) -> Entry:
+    job, _, place = (trial.job or "").partition("@")
     return {
         "number": trial.number,
         "status": trial.status,
@@ -37,7 +38,8 @@ def _entry(trial: Trial) -> Entry:
         "command": shlex.join(trial.command),
         "description": trial.description,
         "sweep": trial.sweep,
-        "job": trial.job,
+        "job": job or None,
+        "job_place": place or None,
         "ending": trial.ending,
         "started": time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(trial.started)),
     }
@@ -115,12 +117,13 @@ def cancel(
     """Stop trials that are queued or running. A job's other trials stop with it."""
     from taucmd.runner import submission
 
-    with open_recovered().read() as catalog:
+    store = open_recovered()
+    with store.read() as catalog:
         named = _named(catalog, references) if references else trials.find(catalog, None)[1]
     if not any(trial.is_open for trial in named):
         raise TauError(f"trial {named[0].number} has ended already. See: tau trial list")
     for trial in {each.owner or each.job: each for each in named if each.is_open}.values():
-        submission.cancel(trial)
+        submission.cancel(store, trial)
     say("Cancelled. What was recorded so far is kept.")
 
 

@@ -30,8 +30,9 @@ void tau_read_exclusions(void) {
            (long long)file.st_mtime);
   int fd = tau_open(path, O_RDONLY);
   if (fd < 0) return;
-  void *table = fstat(fd, &file) ? MAP_FAILED
-                                 : mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+  void *table = fstat(fd, &file)
+                    ? MAP_FAILED
+                    : tau_mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
   tau_close(fd);
   if (table == MAP_FAILED) return;
   dl_iterate_phdr(note_bias, NULL);

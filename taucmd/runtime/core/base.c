@@ -26,9 +26,15 @@ void tau_unlock(struct tau_lock *lock) {
   tau_signal_mask(SIG_SETMASK, &before, NULL);
 }
 
+void *tau_mmap(void *address, size_t size, int access, int flags, int fd, off_t offset) {
+  return (void *)syscall(SYS_mmap, address, size, (long)access, (long)flags, (long)fd, offset);
+}
+
+void tau_unmap(void *address, size_t size) { syscall(SYS_munmap, address, size); }
+
 void *tau_map(size_t size) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+  void *memory = tau_mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
   return memory == MAP_FAILED ? NULL : memory;
 }
 

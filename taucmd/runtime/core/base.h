@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define TAU_EXPORT __attribute__((visibility("default")))
 #define TAU_HIDDEN __attribute__((visibility("hidden")))
@@ -50,6 +51,11 @@ void tau_unlock(struct tau_lock *lock);
 
 /* Changes the signal mask without passing through anyone's wrapper, ours included. */
 void tau_signal_mask(int how, const sigset_t *set, sigset_t *old);
+
+/* mmap and munmap, past libc. UCX and Open MPI rewrite libc's two: a caller spins while they do,
+ * and takes their locks afterwards. Either would hang a signal handler. */
+void *tau_mmap(void *address, size_t size, int access, int flags, int fd, off_t offset);
+void tau_unmap(void *address, size_t size);
 
 /* Zeroed private memory, or NULL. Safe in a signal handler and inside malloc. */
 void *tau_map(size_t size);

@@ -53,7 +53,7 @@ static void run_unnoticed(struct command *command) {
   else
     syscall(SYS_wait4, helper, NULL, __WCLONE, NULL);
   tau_signal_mask(SIG_SETMASK, &before, NULL);
-  munmap(stack, STACK_SIZE);
+  tau_unmap(stack, STACK_SIZE);
 }
 
 void tau_finish_now(const char *raw_path, const char *dump_prefix) {

@@ -100,8 +100,8 @@ static void map_tables(struct tau_module *module, size_t count, int fd, const ui
   if (index == segments + count || !(load = loaded_from(count, index->p_offset))) return;
   size_t slack = load->p_offset % (size_t)getpagesize();
   const uint8_t *pages = image ? image + load->p_offset - slack
-                               : mmap(NULL, load->p_filesz + slack, PROT_READ, MAP_PRIVATE, fd,
-                                      (off_t)(load->p_offset - slack));
+                               : tau_mmap(NULL, load->p_filesz + slack, PROT_READ, MAP_PRIVATE, fd,
+                                          (off_t)(load->p_offset - slack));
   if (pages == MAP_FAILED) return;
   module->tables = pages + slack;
   module->tables_end = module->tables + load->p_filesz;

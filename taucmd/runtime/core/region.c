@@ -6,8 +6,8 @@
 /* The address is only a hint, so nothing of the program's is ever replaced. */
 static bool map_at(char *address, size_t size) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  char *memory = mmap(address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
-  if (memory != address && memory != MAP_FAILED) munmap(memory, size);
+  char *memory = tau_mmap(address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+  if (memory != address && memory != MAP_FAILED) tau_unmap(memory, size);
   return memory == address;
 }
 

@@ -39,7 +39,7 @@ void *tau_map_file(const char *file, void *address, size_t offset, size_t length
   int flags = MAP_SHARED | (address ? MAP_FIXED : 0);
   void *memory = posix_fallocate(fd, (off_t)offset, (off_t)length)
                      ? MAP_FAILED
-                     : mmap(address, length, PROT_READ | PROT_WRITE, flags, fd, (off_t)offset);
+                     : tau_mmap(address, length, PROT_READ | PROT_WRITE, flags, fd, (off_t)offset);
   tau_close(fd);
   return memory == MAP_FAILED ? NULL : memory;
 }
@@ -48,8 +48,8 @@ static bool map_up_to(size_t size) {
   char *start = (char *)tau_header + mapped;
   if (tau_map_file(path, start, mapped, size - mapped)) return true;
   /* A refused MAP_FIXED may have unmapped the range already. */
-  mmap(start, size - mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
-       0);
+  tau_mmap(start, size - mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+           -1, 0);
   return false;
 }
 

@@ -54,7 +54,7 @@ static struct tau_thread *create(uintptr_t start_routine, uintptr_t stack_base) 
   tau_table_init(&thread->samples, record);
   struct tau_node *root = tau_add_root(&thread->timers, start_routine);
   if (!root) {
-    munmap(thread, state_size());
+    tau_unmap(thread, state_size());
     return NULL;
   }
   thread->top = thread->frames = thread->first_frames;
@@ -129,7 +129,7 @@ static void detach(void *state) {
   tau_table_free(&thread->timers);
   tau_table_free(&thread->samples);
   tau_free_frames(thread);
-  munmap(thread, state_size());
+  tau_unmap(thread, state_size());
 }
 
 void tau_threads_start(void) { pthread_key_create(&exit_key, detach); }
@@ -151,7 +151,7 @@ static void *run_thread(void *boxed) {
   void *(*routine)(void *) = launch->routine, *argument = launch->argument;
   tau_spared_signal = launch->spared_signal;
   attach((uintptr_t)routine, (uintptr_t)__builtin_frame_address(0), &launch->stack);
-  munmap(launch, sizeof *launch);
+  tau_unmap(launch, sizeof *launch);
   errno = saved_errno;
   void *result = routine(argument);
   TAU_IN_ORDER(); /* No tail call: this frame is where unwinding stops. */
@@ -166,7 +166,7 @@ int TAU_WRAP(pthread_create)(pthread_t *id, const pthread_attr_t *attributes,
   *launch = (struct launch){routine, argument, tau_spared_signal, {0, 0}, 0};
   int error = TAU_REAL(pthread_create)(id, attributes, run_thread, launch), saved_errno = errno;
   if (error) {
-    munmap(launch, sizeof *launch);
+    tau_unmap(launch, sizeof *launch);
     return error;
   }
   launch->stack = stack_of(*id);

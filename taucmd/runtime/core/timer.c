@@ -54,7 +54,7 @@ static size_t frame_capacity(const struct tau_thread *thread) {
 
 void tau_free_frames(struct tau_thread *thread) {
   if (thread->frames != thread->first_frames)
-    munmap(thread->frames, frame_capacity(thread) * sizeof *thread->frames);
+    tau_unmap(thread->frames, frame_capacity(thread) * sizeof *thread->frames);
 }
 
 bool tau_grow_frames(struct tau_thread *thread) {

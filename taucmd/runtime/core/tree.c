@@ -23,7 +23,7 @@ void tau_table_init(struct tau_table *table, struct tau_thread_record *thread) {
 
 void tau_table_free(struct tau_table *table) {
   if (table->buckets != table->first_buckets)
-    munmap(table->buckets, bucket_count(table) * sizeof *table->buckets);
+    tau_unmap(table->buckets, bucket_count(table) * sizeof *table->buckets);
 }
 
 static void link_node(struct tau_node **buckets, unsigned shift, struct tau_node *node) {

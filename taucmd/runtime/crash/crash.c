@@ -85,7 +85,7 @@ static void free_thread(struct tau_thread *thread) {
   stack_t now;
   if (!signal_stack || sigaltstack(NULL, &now) != 0) return;
   if (now.ss_sp != signal_stack || sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
-    munmap(signal_stack, STACK_SIZE);
+    tau_unmap(signal_stack, STACK_SIZE);
 }
 
 const struct tau_feature tau_feature_crash = {

@@ -47,7 +47,7 @@ static bool grow(struct shard *shard) {
   shard->bits = bits;
   for (size_t i = 0; i < old_count; i++)
     if (old[i].address) slots[find(shard, old[i].address)] = old[i];
-  if (old) munmap(old, old_count * sizeof *old);
+  if (old) tau_unmap(old, old_count * sizeof *old);
   return true;
 }
 

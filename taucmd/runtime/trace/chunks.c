@@ -43,7 +43,7 @@ static struct tau_chunk *new_chunk(size_t size) {
 static void drop_chunk(struct tau_thread *thread) {
   struct tau_chunk *chunk = thread->trace.chunk;
   thread->trace = (struct tau_trace){.last = thread->trace.last};
-  if (chunk) munmap(chunk, chunk->size);
+  if (chunk) tau_unmap(chunk, chunk->size);
 }
 
 /* Chunks start small and grow, so that many short threads stay cheap. */
