@@ -5,9 +5,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define FIRST_KEPT_FD                                                                              \
-  256 /* The program's descriptors get the numbers that they would have got.                       \
-       */
+/* So that the program's descriptors get the numbers that they would have got. */
+#define FIRST_KEPT_FD 256
 
 bool tau_is_local(const char *path) {
   enum { EXT = 0xef53, XFS = 0x58465342, TMPFS = 0x01021994, OVERLAY = 0x794c7630 };
