@@ -90,9 +90,15 @@ def _program(processes: list[Process]) -> list[Process]:
         executables = set(map(_executable, ranks))
         forks = (p for p in processes if "forked" in p.facts and "mpi rank" not in p.facts)
         return ranks + [p for p in forks if _executable(p) in executables and _is_busy(p)]
-    candidates = [process for process in processes if not is_helper(process)]
-    if not candidates:
+    programs = {_executable(process) for process in processes if not is_helper(process)}
+    if not programs:
         return _longest_of_each_rank(processes)
+    # The system's Python is a program, and so is each of its workers, however short.
+    candidates = [
+        process
+        for process in processes
+        if not is_helper(process) or (_executable(process) in programs and _is_busy(process))
+    ]
     kept = [process for process in candidates if not _only_waits_for_others(process, candidates)]
     return kept or processes
 

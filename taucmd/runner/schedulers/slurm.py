@@ -181,12 +181,13 @@ class Slurm:
     def cancel(self, job_id: str, log: Path | None) -> None:
         job, name = _located(job_id, log)
         cluster = _Cluster(name)
-        if name is None and job.isdigit():
+        if job.isdigit():
             job = self._one_task(cluster, job)
         commands.order(self.title, ["scancel", *cluster.options, job], cluster.environment)
 
     def _one_task(self, cluster: _Cluster, number: str) -> str:
-        """Older trials hold a bare number even for the task that shares it with its array."""
+        """scancel takes a bare number for a whole array's. It passes over a task of that number
+        in silence, or stops all the tasks if the number is their array's too."""
         if (rows := cluster.queued([number])) is None:
             raise TauError(
                 f"Slurm's squeue did not answer, so job {number} was not cancelled. Try again, on "

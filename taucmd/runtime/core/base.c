@@ -26,11 +26,19 @@ void tau_unlock(struct tau_lock *lock) {
   tau_signal_mask(SIG_SETMASK, &before, NULL);
 }
 
+#ifdef __SANITIZE_THREAD__ /* It must see that an address is used anew. */
+void *tau_mmap(void *address, size_t size, int access, int flags, int fd, off_t offset) {
+  return mmap(address, size, access, flags, fd, offset);
+}
+
+void tau_unmap(void *address, size_t size) { munmap(address, size); }
+#else
 void *tau_mmap(void *address, size_t size, int access, int flags, int fd, off_t offset) {
   return (void *)syscall(SYS_mmap, address, size, (long)access, (long)flags, (long)fd, offset);
 }
 
 void tau_unmap(void *address, size_t size) { syscall(SYS_munmap, address, size); }
+#endif
 
 void *tau_map(size_t size) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
