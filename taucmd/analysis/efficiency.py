@@ -9,6 +9,7 @@ from taucmd.analysis.summary import rank_index
 from taucmd.analysis.teams import Teams, teams_of
 from taucmd.data.profile import (
     CORE_WAIT,
+    MISSING_RANKS,
     MPI_WINDOW,
     MPI_WINDOW_CORE_WAIT,
     OPENMP_RUNTIME_GROUP,
@@ -123,7 +124,7 @@ def _of_threads(
 def efficiency(profile: Profile) -> Efficiency | None:
     """A rank is judged by the first thread of each of its processes that calls MPI."""
     metric, flat, functions = profile.time_metric, profile.flat, profile.functions
-    if metric is None or profile.summarized:
+    if metric is None or profile.summarized or MISSING_RANKS in profile.metadata.shared:
         return None
     exclusive, teams = flat.exclusive[:, metric], teams_of(profile, metric)
     uses_mpi = any(function.is_mpi for function in functions)

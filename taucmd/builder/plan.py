@@ -26,8 +26,11 @@ from taucmd.model.store import open_store
 
 # Instrumenting after inlining leaves inlined accessors free. -fprofile is -pg without the start
 # file that writes gmon.out, so it can stay on a link line, where -flto needs it. A partly inlined
-# function would be counted twice.
-_FENTRY = ("-fprofile", "-mfentry", "-minstrument-return=call", "-fno-partial-inlining")
+# function would be counted twice, and one that is jumped to would not be below its caller.
+_FENTRY = (
+    *("-fprofile", "-mfentry", "-minstrument-return=call"),
+    *("-fno-partial-inlining", "-fno-optimize-sibling-calls"),
+)
 # These hooks find a function's place on the stack through its frame pointer.
 _AFTER_INLINING = ("-finstrument-functions-after-inlining", "-fno-omit-frame-pointer")
 _PORTABLE = ("-finstrument-functions", "-fno-omit-frame-pointer")
@@ -62,9 +65,22 @@ def instrumentation_flags(compiler: str, arch: str) -> tuple[str, ...]:
             if not answer.returncode and flags[0].lstrip("-") not in answer.stderr:
                 return flags
     raise TauError(
-        f"{compiler} cannot instrument functions: it refuses {_PORTABLE[0]}. "
-        "Sampling needs no instrumentation: tau select sample"
+        f"{compiler} cannot instrument functions: it refuses {_PORTABLE[0]}. For exact counts: "
+        "tau select source-inst. Sampling needs no instrumentation: tau select sample"
     )
+
+
+def _hooks(configuration: Configuration, compiler: str) -> tuple[str, ...]:
+    """As a fallback for source instrumentation, hooks are used only if the compiler has them."""
+    measurement = configuration.measurement
+    if measurement.compiler_inst == "never":
+        return ()
+    try:
+        return instrumentation_flags(compiler, arch_of(configuration.target))
+    except TauError:
+        if measurement.source_inst == "automatic":
+            return ()
+        raise
 
 
 def _for_static_link(configuration: Configuration, compiler: str) -> Configuration:
@@ -113,9 +129,7 @@ def _add_compile_flags(
         return
     if has_sources and "debug" not in traits and not measurement.baseline:
         plan.first.append("-g")
-    hooks: tuple[str, ...] = ()
-    if measurement.compiler_inst != "never":
-        hooks = instrumentation_flags(compiler, arch_of(configuration.target))
+    hooks = _hooks(configuration, compiler)
     select_file = os.environ.get("TAU_COMPILER_SELECT_FILE") or measurement.select_file
     automatic = measurement.source_inst == "automatic"
     if has_sources and (automatic or (hooks and select_file)):

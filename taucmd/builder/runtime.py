@@ -29,6 +29,7 @@ LIBRARY = "libtaucmd.so"
 @dataclass(frozen=True)
 class Runtime:
     folder: Path
+    unmeasured: tuple[str, ...] = ()  # sentences on what could not be built into it
 
     @property
     def library(self) -> Path:
@@ -40,7 +41,9 @@ class Runtime:
         return self.folder / "link"
 
 
-def _mpi_wrappers(configuration: Configuration, static: bool) -> mpi.Wrappers | None:
+def _mpi_wrappers(
+    configuration: Configuration, static: bool, unmeasured: list[str]
+) -> mpi.Wrappers | None:
     wanted = configuration.measurement.mpi
     if wanted is False or not configuration.target.mpi_cc:
         return None
@@ -50,6 +53,7 @@ def _mpi_wrappers(configuration: Configuration, static: bool) -> mpi.Wrappers | 
         if wanted is True:
             raise
         warn(f"MPI calls will not be measured: {error}")
+        unmeasured.append(f"MPI calls, if any, were not measured: {error}")
         return None
 
 
@@ -160,8 +164,9 @@ def build(configuration: Configuration, static: bool = False) -> Runtime:
     cc = toolchain.require(configuration.target.cc, "--cc")
     arch, features = arch_of(configuration.target), chosen(configuration.measurement, static)
     features += _of_libraries(configuration, static)
+    unmeasured: list[str] = []
     with ThreadPoolExecutor(1) as pool:  # MPI starts with probes that leave the processors idle.
-        pending = pool.submit(_mpi_wrappers, configuration, static)
+        pending = pool.submit(_mpi_wrappers, configuration, static, unmeasured)
         features, objects = _those_that_build(features, cc, arch, static)
         recipe = _Recipe(cc, arch, features, objects, pending.result())
     names = [feature.name for feature in recipe.features]
@@ -170,7 +175,7 @@ def build(configuration: Configuration, static: bool = False) -> Runtime:
     about = f"{'static ' if static else ''}{recipe.arch} runtime for {cc}: "
     about += ", ".join(names + ["mpi"] * bool(wrappers))
     fill = recipe.build_static if static else recipe.build_shared
-    return Runtime(cache.obtain("runtime", key, about, fill))
+    return Runtime(cache.obtain("runtime", key, about, fill), tuple(unmeasured))
 
 
 def stand_in_archive(target: Target) -> Path:

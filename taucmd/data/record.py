@@ -39,6 +39,8 @@ class TrialRecord:
     problem: str | None = None  # why there is no profile
     left_running: list[str] = field(default_factory=list)  # what outlived the command
     version: int = VERSION
+    killed_by: int | None = None  # the signal, 0 if the command exited, None if that is unknown
+    unmeasured: list[str] = field(default_factory=list)  # sentences on what the runtime lacked
 
     def setting(self, key: str, default: Any = None) -> Any:
         return self.settings.get("measurement", {}).get(key, default)

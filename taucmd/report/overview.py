@@ -27,7 +27,7 @@ def outcome(record: TrialRecord) -> str:
         return f"{record.status} ({record.ending})"
     if not code:
         return record.status
-    if code - 128 in list(signal.Signals):
+    if record.killed_by != 0 and code - 128 in list(signal.Signals):
         return f"{record.status} with {signal.Signals(code - 128).name} (exit status {code})"
     return f"{record.status} with exit status {code}"
 
@@ -46,6 +46,8 @@ def facts(result: Result) -> str:
 
 def caveats(result: Result) -> list[str]:
     notes = limits.notes(result.profile) if result.profile else []
+    if result.record:
+        notes += result.record.unmeasured
     if result.record and result.record.problem:
         notes.append(f"No profile: {result.record.problem}")
     return notes

@@ -3,7 +3,7 @@ no launcher's command line is ever parsed."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from taucmd.builder import cuda, java, runtime
@@ -60,12 +60,16 @@ class Injection:
     searched: list[str]  # folders for the loader
     variables: dict[str, str]
     command: list[str] | None = None  # under a site's TAU, what runs in place of the user's
+    unmeasured: list[str] = field(default_factory=list)  # sentences on what the runtime lacks
 
 
 def injection(configuration: Configuration, command: list[str], runs_here: bool) -> Injection:
     """Builds what the measurement needs, and refuses what this machine cannot provide."""
     application, measurement = configuration.application, configuration.measurement
-    given = Injection([str(runtime.build(configuration).library)], [], measurement.variables())
+    built = runtime.build(configuration)
+    given = Injection(
+        [str(built.library)], [], measurement.variables(), unmeasured=list(built.unmeasured)
+    )
     given.variables["TAUCMD_PYTHON_FRAMES"] = str(int(application.python is not False))
     if application.java is False:
         given.variables["TAUCMD_JAVA_AGENT"] = ""

@@ -44,5 +44,11 @@ def execute(
     status = (
         "interrupted" if outcome.interrupted else "failed" if outcome.return_code else "completed"
     )
-    about = replace(about, elapsed=outcome.elapsed, return_code=outcome.return_code, status=status)
+    about = replace(
+        about,
+        elapsed=outcome.elapsed,
+        return_code=outcome.return_code,
+        killed_by=outcome.killed_by,
+        status=status,
+    )
     return replace(about, left_running=survivors.left_running(raw_folder)), outcome

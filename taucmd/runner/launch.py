@@ -23,6 +23,7 @@ class Outcome:
     return_code: int  # 128 + N after signal N
     elapsed: float
     signals: frozenset[int]  # that `tau` itself got
+    killed_by: int = 0  # the signal that ended the command, or 0 if it exited
 
     @property
     def asked_to_stop(self) -> bool:
@@ -87,7 +88,10 @@ def _run_to_its_end(
     child = _spawn(command, environment, streams, signals)
     while (code := child.poll()) is None:
         signals.wait_for_signal(child.pid)
-    return Outcome(code if code >= 0 else 128 - code, time.perf_counter() - started, frozenset())
+    elapsed = time.perf_counter() - started
+    if code < 0:
+        return Outcome(128 - code, elapsed, frozenset(), killed_by=-code)
+    return Outcome(code, elapsed, frozenset())
 
 
 def run(command: list[str], environment: Mapping[str, str], log: Path | None) -> Outcome:

@@ -106,7 +106,7 @@ def unseen(library: str) -> str:
 def why_no_data(command: list[str]) -> str:
     if is_launcher(command[0]) and len(executables(command)) <= 1:
         for word in command:
-            if word.startswith(("./", "../")) and not os.path.exists(word):
+            if re.fullmatch(r"[\w.+-]*(/[\w.+-]+)+", word) and not os.path.exists(word):
                 return f"there is no {word}. Check the path, or build it first."
     for word, executable in executables(command).items():
         if not executable.takes_runtime:

@@ -82,10 +82,11 @@ def prepare(
     program.check_built_for(command, measurement)
     selection = exclusions.selection_for(measurement, command)
     names = {kind.noun: experiment.part(kind.noun).name for kind in KINDS}
+    given = _injection(configuration, command, submitted)
     return Prepared(
         experiment,
         configuration,
-        _injection(configuration, command, submitted),
+        given,
         user,
         TrialRecord(
             command=command,
@@ -101,6 +102,7 @@ def prepare(
             environment=environment.worth_recording(user),
             toolchain=toolchain.describe(configuration.target),
             git_commit=_git_commit(),
+            unmeasured=given.unmeasured if given else [],
         ),
     )
 

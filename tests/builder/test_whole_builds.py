@@ -128,3 +128,13 @@ def test_a_feature_that_was_not_asked_for_fails_no_build(sources):
     assert is_instrumented(sources)
     sources.ask("measurement", "edit", "--power")
     assert "cannot build" in sources.tau("./app", status=1).stderr
+
+
+def test_a_trial_remembers_that_its_mpi_calls_were_not_measured(work):
+    need("mpicc")
+    refusal = 'case "$*" in *.c*) echo "error: no" >&2; exit 1;; esac'
+    (work / "mpicc").write_text(f'#!/bin/sh\n{refusal}\nexec mpicc "$@"\n')
+    (work / "mpicc").chmod(0o755)
+    work.ask("target", "edit", "--mpi-cc", "./mpicc")
+    assert "MPI calls will not be measured" in work.tau("trial", "create", "true").stderr
+    assert any("MPI calls, if any, were not measured" in note for note in work.show()["notes"])

@@ -66,6 +66,7 @@ def test_a_missing_rank_is_named_and_added_when_it_arrives(work, mpi):
     shown = work.trial("sh", "-c", late)
     [absent] = {0, 1} - {place["rank"] for place in shown["placement"]}
     assert f"Only 1 of 2 ranks left data. Rank {absent} did not." in shown["notes"][0]
+    assert shown["efficiency"] is None
     raw = work / ".tau/trials/1/raw"
     (work / "late.tauraw").rename(raw / "late.1.1.tauraw")
     shown = work.show()

@@ -61,6 +61,9 @@ def test_a_compiler(work, name):
     check_runtime_needs_libc_alone(work)
     for how in ("--compiler-inst", "--source-inst"):
         work.measure(how, "--mpi", "F")
+        if (name, how) == ("flang", "--compiler-inst"):
+            assert "tau select source-inst" in work.tau(*builds[0], status=1).stderr
+            continue
         for build in builds:
             assert work.tau(*build).stderr == ""
             check_counted(work.trial("./app"))

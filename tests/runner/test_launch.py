@@ -168,3 +168,22 @@ def test_a_baseline_has_no_runtime_and_gives_the_overhead(serial):
     overhead = serial.show(f"{measured}:0")["overhead"]
     assert (overhead["baseline"], overhead["baseline_trials"]) == (serial.show()["elapsed"], 1)
     assert "Measured overhead" in serial.ask("trial", "show", f"{measured}:0").stdout
+
+
+def test_a_signal_is_named_only_if_there_was_one(serial):
+    exited = serial.tau("trial", "create", "sh", "-c", "exit 139", status=139)
+    assert "failed with exit status 139" in exited.stderr
+    killed = serial.tau("trial", "create", "sh", "-c", "kill -SEGV $$", status=139)
+    assert "failed with SIGSEGV (exit status 139)" in killed.stderr
+
+
+def test_quiet_adds_nothing_to_the_output(serial):
+    serial.tau("trial", "create", "true")
+    said = serial.tau("trial", "create", "--quiet", "--repeat", "2", "sh", "-c", "echo e >&2")
+    assert (said.stdout, said.stderr) == ("", "e\ne\n")
+    assert "completed" in serial.ask("trial", "show", "2").stdout
+
+
+def test_a_program_that_the_launcher_cannot_find_is_named(serial, mpi):
+    said = serial.tau("trial", "create", *mpi[1], "build/solver", status=None)
+    assert "there is no build/solver" in " ".join(said.stderr.split())

@@ -126,3 +126,19 @@ def test_outside_a_trial_profiles_appear_at_exit(timed):
     assert result.stderr == ""
     assert [path.name for path in (timed / "out").iterdir()] == ["profile.0.0.0"]
     assert timed.show("out").calls("leaf_b") == 1000
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_function_that_is_called_last_stays_below_its_caller(work, compiler):
+    (work / "last.c").write_text(
+        "volatile int count;\n"
+        "__attribute__((noinline)) void inner(void) { count++; }\n"
+        "__attribute__((noinline)) void outer(void) { count++; inner(); }\n"
+        "int main(void) { outer(); outer(); return 0; }\n"
+    )
+    work.measure("--compiler-inst", "--mpi", "F")
+    work.tau(compiler, "-O2", "last.c", "-o", "app")
+    paths = work.trial("./app").paths()
+    [path] = [path for path in paths if path.endswith("inner")]
+    assert path.endswith("main > outer > inner")
+    assert paths[path]["calls"] == 2

@@ -67,7 +67,7 @@ def _sum_up(project: "Project", plan: "Prepared", trial: Trial, brief: bool) -> 
         warn(f"trial {trial.number} cannot be shown here: {str(error) or 'out of memory'}")
 
 
-def _run_here(project: "Project", plans: list["Prepared"], repeat: int) -> list[Trial]:
+def _run_here(project: "Project", plans: list["Prepared"], repeat: int, quiet: bool) -> list[Trial]:
     """Repeats go round the sweep, so that a slow spell of the machine hits all points alike."""
     from taucmd.runner import trial as running
 
@@ -75,7 +75,8 @@ def _run_here(project: "Project", plans: list["Prepared"], repeat: int) -> list[
     for plan in plans * repeat:
         trial, outcome = running.run(project.store, plan)
         done.append(trial)
-        _sum_up(project, plan, trial, brief=len(plans) * repeat > 1)
+        if not quiet:
+            _sum_up(project, plan, trial, brief=len(plans) * repeat > 1)
         if outcome.return_code or outcome.asked_to_stop:
             if left := len(plans) * repeat - len(done):
                 say(f"Stopped with {left} still to run.")
@@ -86,7 +87,7 @@ def _run_here(project: "Project", plans: list["Prepared"], repeat: int) -> list[
 
 
 def _submit(
-    project: "Project", plans: list["Prepared"], repeat: int, request: dict[str, str], wait: bool
+    project: "Project", plans: list["Prepared"], repeat: int, request: dict[str, str]
 ) -> list[Trial]:
     from taucmd.runner import submission
 
@@ -100,18 +101,33 @@ def _submit(
             else f"trials {added[0].number}-{added[-1].number}"
         )
         say(f"Submitted {numbers} as job {str(added[0].job).partition(':')[2]}.")
-    if not wait:
-        say("Next: tau trial list")
-        raise typer.Exit
+    return queued
+
+
+def _wait_for(
+    project: "Project", plan: "Prepared", queued: list[Trial], quiet: bool
+) -> list[Trial]:
+    from taucmd.runner import submission
+
     say("Waiting. Ctrl-C leaves the jobs running; `tau trial cancel` stops them.")
     done = []
     for trial in queued:
         done.append(submission.wait(project.store, trial))
-        _sum_up(project, plans[0], done[-1], brief=len(queued) > 1)
+        if not quiet:
+            _sum_up(project, plan, done[-1], brief=len(queued) > 1)
     for trial in done:
         if trial.status != "completed":
             raise typer.Exit(trial.return_code or 1)
     return done
+
+
+def _next_step(done: list[Trial], sweep_points: int) -> str | None:
+    if sweep_points > 1:
+        return "Next: tau trial scaling"
+    if len(done) > 1:
+        repeats = f"{done[0].number}-{done[-1].number}"
+        return f"Next, after a change and more trials: tau trial compare {repeats} B"
+    return None
 
 
 @with_settings(Target, only=JOB_KEYS)
@@ -134,6 +150,9 @@ def create(
         ),
     ] = False,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for what was submitted.")] = False,
+    quiet: Annotated[
+        bool, typer.Option("--quiet", help="Print no summary after the run. Warnings remain.")
+    ] = False,
     **texts: str | None,
 ) -> None:
     """Run a command, and record where its time goes. Our options end at its first word."""
@@ -166,15 +185,14 @@ def create(
     request = {key: getattr(experiment.target.settings, key) for key in JOB_KEYS}
     options = [request["submit_options"], asked.get("submit_options", ""), shlex.join(passed)]
     request |= {**asked, "submit_options": " ".join(options)}
-    done = (
-        _submit(project, plans, repeat, request, wait)
-        if submit
-        else _run_here(project, plans, repeat)
-    )
-    if len(plans) > 1:
-        say("Next: tau trial scaling")
-    elif repeat > 1:
-        say(
-            "Next, after a change and more trials: tau trial compare "
-            f"{done[0].number}-{done[-1].number} B"
-        )
+    if not submit:
+        done = _run_here(project, plans, repeat, quiet)
+        advice = _next_step(done, len(plans))
+    elif wait:
+        done = _wait_for(project, plans[0], _submit(project, plans, repeat, request), quiet)
+        advice = _next_step(done, len(plans))
+    else:
+        _submit(project, plans, repeat, request)
+        advice = "Next: tau trial list"
+    if advice and not quiet:
+        say(advice)
