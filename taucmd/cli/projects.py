@@ -146,9 +146,7 @@ def watching_selection(catalog: Catalog) -> Iterator[None]:
     if before is None or after.id != before.id:
         say(f"Selected experiment '{after.name}'.")
     if _build_of(before) != _build_of(after):
-        say(
-            "Rebuild the program from clean for it: tau build -- make, or `tau` before the compiler."
-        )
+        say("Rebuild the program from clean for it, such as with: tau build -- make")
 
 
 def confirm_deleting(count: int, holder: str, force: bool) -> None:
