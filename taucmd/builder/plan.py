@@ -36,6 +36,11 @@ _AFTER_INLINING = ("-finstrument-functions-after-inlining", "-fno-omit-frame-poi
 _PORTABLE = ("-finstrument-functions", "-fno-omit-frame-pointer")
 
 
+def _for_linker(word: str) -> list[str]:
+    """Every compiler has -Wl, but it splits a word at commas. flang lacks -Xlinker."""
+    return ["-Xlinker", word] if "," in word else [f"-Wl,{word}"]
+
+
 @dataclass
 class Plan:
     needs: list[str] = field(default_factory=list)  # files; the plan is stale if one is gone
@@ -51,7 +56,8 @@ class Plan:
 
     def search(self, *archives: os.PathLike[str]) -> None:
         self.needs += map(str, archives)
-        self.last += (word for archive in archives for word in ("-Xlinker", str(archive)))
+        for archive in archives:
+            self.last += _for_linker(str(archive))
 
 
 def instrumentation_flags(compiler: str, arch: str) -> tuple[str, ...]:
@@ -114,7 +120,7 @@ def _link_shared(plan: Plan, configuration: Configuration) -> None:
     plan.first += ["-Wl,--push-state,--no-as-needed"]
     plan.link(built.link_folder / runtime.LIBRARY)
     plan.first += ["-Wl,--pop-state"]
-    plan.last += ["-Xlinker", "-rpath", "-Xlinker", str(built.folder)]
+    plan.last += _for_linker(f"-rpath={built.folder}")
 
 
 def _add_compile_flags(
@@ -137,6 +143,7 @@ def _add_compile_flags(
             flags=[*plan.first, *plan.last],
             hooks=list(hooks),
             is_clang="clang" in toolchain.version(compiler),
+            is_flang="flang" in toolchain.version(compiler),
             automatic=automatic,
             select_file=select_file,
             keep=measurement.keep_inst_files or measurement.reuse_inst_files,

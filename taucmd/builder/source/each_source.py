@@ -39,6 +39,7 @@ class EachSource:
     select_file: str
     keep: bool
     reuse: bool
+    is_flang: bool = False
 
 
 def _run(command: list[str], capture: bool = False) -> subprocess.CompletedProcess[bytes]:
@@ -57,6 +58,7 @@ class _Compile:
     source: str
     language: str
     output: str
+    is_flang: bool
 
     def run(
         self, path: str, *more: str, capture: bool = False
@@ -96,7 +98,7 @@ def _instrument_fortran(
         else suffix.lower() in _FIXED_SUFFIXES or "77" in step.language
     )
     length = step.value_of("-ffixed-line-length-") or "72"
-    form = Form(fixed, (int(length) if length.isdecimal() else 0) or 10_000)
+    form = Form(fixed, (int(length) if length.isdecimal() else 0) or 10_000, not step.is_flang)
     uses_cpp = (
         suffix == ".fpp"
         or suffix != suffix.lower()
@@ -143,7 +145,8 @@ def _name_source_in_dependencies(step: _Compile, copy: str) -> None:
 def _compile_copy(step: _Compile, copy: str) -> subprocess.CompletedProcess[bytes]:
     folder = os.path.dirname(step.source)
     moved = ["-I", folder or "."] * (os.path.dirname(copy) != folder)
-    result = step.run(copy, f"-fdebug-prefix-map={copy}={step.source}", *moved, capture=True)
+    renamed = [] if step.is_flang else [f"-fdebug-prefix-map={copy}={step.source}"]
+    result = step.run(copy, *renamed, *moved, capture=True)
     if not result.returncode:
         sys.stdout.buffer.write(result.stdout)
         sys.stderr.buffer.write(result.stderr.replace(os.fsencode(copy), os.fsencode(step.source)))
@@ -240,10 +243,8 @@ def compile_each(
             ):
                 own = Path(words[0]).stem + (".s" if "-S" in line.options else ".o")
                 made = f"{scratch}/{index}.o" if links else output or own
-                status = (
-                    _compile(_Compile(command, words[0], words[1], made), each, selection, scratch)
-                    or status
-                )
+                step = _Compile(command, words[0], words[1], made, each.is_flang)
+                status = _compile(step, each, selection, scratch) or status
                 rest += [made] * links
             elif kind == "option":
                 rest += words

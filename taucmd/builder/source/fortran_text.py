@@ -19,6 +19,7 @@ _WIDTH = 64  # fits columns 7 to 72 with the marks of continuation
 class Form:
     fixed: bool
     columns: int  # how many of a fixed line count
+    marks_continuations: bool = True  # flang ends a statement at a line marker
 
 
 class Text:
@@ -111,8 +112,12 @@ class Text:
         `first`, if `last` is less. Line markers keep every line's number."""
         if any(line.startswith(b"#") for line in self._lines[first - 1 : last]):
             raise UnsupportedError("a statement in it has a preprocessor line inside")
-        rows = (row.encode("latin-1") for each in statements for row in self._wrapped(each))
-        text = b"".join(self.marker(first) + row for row in rows) + self.marker(last + 1)
+        between_rows = self.marker(first) if self._form.marks_continuations else b""
+        text = b""
+        for statement in statements:
+            rows = (row.encode("latin-1") for row in self._wrapped(statement))
+            text += self.marker(first) + between_rows.join(rows)
+        text += self.marker(last + 1)
         return Edit(self._offsets[first], self._offsets[last + 1], order, text)
 
 

@@ -1,5 +1,6 @@
 /* What automatic source instrumentation calls. taucmd/builder/source writes the calls, each with
  * its label as a literal. */
+#include "core/label.h"
 #include "core/loose.h"
 #include "core/modules.h"
 #include "core/timer.h"
@@ -86,9 +87,15 @@ int Tau_landed(int value, char *guard) {
 /* Fortran cannot tell where its frame is, so its timers are loose. */
 enum { LOOP = 1 };
 
+/* flang passes a copy of the literal on the stack, and its address does not tell labels apart. */
+static const char *lasting(const struct tau_thread *thread, const char *label) {
+  return tau_on_stack(thread, (uintptr_t)label) ? tau_label_like(label) : label;
+}
+
 static void enter(const char *label, uintptr_t anchor, uintptr_t sp, void *code) {
   struct tau_thread *thread = tau_claim_self(sp);
   if (!thread) return;
+  label = lasting(thread, label);
   if (thread->top->sp < sp - 1) tau_close_deeper(thread, sp - 1);
   if (tau_open_loose(thread, node_for(thread, label, code, NULL), anchor))
     thread->top->limit = sp + sizeof(void *);
@@ -102,6 +109,7 @@ void tau_enter_routine_(const char *label) {
 void tau_leave_routine_(const char *label) {
   struct tau_thread *thread = TAU_CLAIM_SELF();
   if (!thread) return;
+  label = lasting(thread, label);
   const struct tau_frame *frame = thread->top;
   if (frame->node->key != (uintptr_t)label) {
     const struct tau_node *totals = tau_find(&thread->timers, NULL, (uintptr_t)label);
@@ -116,6 +124,7 @@ void tau_leave_routine_(const char *label) {
 void tau_leave_loop_(const char *label) {
   struct tau_thread *thread = TAU_CLAIM_SELF();
   if (!thread) return;
+  label = lasting(thread, label);
   const struct tau_frame *frame = thread->top;
   while (frame->anchor == LOOP && frame->node->key != (uintptr_t)label) frame--;
   if (frame->node->key == (uintptr_t)label) close_from(thread, frame);

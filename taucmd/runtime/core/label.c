@@ -49,13 +49,9 @@ static const char *add(struct entry *_Atomic *bucket, const char *text) {
   return entry->text;
 }
 
-const char *tau_label(const char *name, const char *group, const char *file, int line) {
-  char text[3 * MAX_FIELD + 32], digits[TAU_DIGITS];
-  char *end = append(append(text, name), group);
-  if (file) end = append(append(end, file), tau_decimal(digits, (uint64_t)(line > 0 ? line : 0)));
-  *--end = '\0';
+const char *tau_label_like(const char *text) {
   uintptr_t hash = 0;
-  for (const char *at = text; at < end; at++) hash = hash * 31 + (uint8_t)*at;
+  for (const char *at = text; *at; at++) hash = hash * 31 + (uint8_t)*at;
   struct entry *_Atomic *bucket = &buckets[tau_hash(hash, 0, 64 - BUCKET_BITS)];
   const char *label = find(*bucket, text);
   if (label) return label;
@@ -63,6 +59,14 @@ const char *tau_label(const char *name, const char *group, const char *file, int
   if (!(label = find(*bucket, text))) label = add(bucket, text);
   tau_unlock(&lock);
   return label;
+}
+
+const char *tau_label(const char *name, const char *group, const char *file, int line) {
+  char text[3 * MAX_FIELD + 32], digits[TAU_DIGITS];
+  char *end = append(append(text, name), group);
+  if (file) end = append(append(end, file), tau_decimal(digits, (uint64_t)(line > 0 ? line : 0)));
+  *--end = '\0';
+  return tau_label_like(text);
 }
 
 void tau_label_name(const char *label, char *name, size_t size) {

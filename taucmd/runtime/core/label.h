@@ -17,6 +17,9 @@
 /* The one copy of this label. `file` may be NULL. Long fields are cut. Safe in a signal handler. */
 TAU_EXPORT const char *tau_label(const char *name, const char *group, const char *file, int line);
 
+/* The one copy of a label that is already spelled out. */
+const char *tau_label_like(const char *text);
+
 /* Copies a label's first field into `name`. */
 void tau_label_name(const char *label, char *name, size_t size);
 
