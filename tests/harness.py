@@ -36,6 +36,16 @@ OPTIONAL_TOOL = re.compile(
     r"(mpi(cc|cxx|f90|fort|run|exec)|oshcc|oshrun|gfortran|flang-new|clang(\+\+)?|g\+\+|javac?|llvm-[a-z]+"
     r"|otf2-print|perf|dwz)(\.mpich|\.openmpi|-\d+)?"
 )
+# What a command needs if it has one of these words.
+NEEDED_FOR = {
+    "tau_cxx.sh": "g++",
+    "tau_f90.sh": "gfortran",
+    "-ompt": "libomp-dev",
+    "-lOpenCL": "pocl-opencl-icd",
+    "-ljemalloc": "libjemalloc-dev",
+    "-ltcmalloc": "libgoogle-perftools-dev",
+    "-lsde": "libpapi-dev",
+}
 
 
 @functools.cache
@@ -60,7 +70,11 @@ def need(*tools):
 
 
 def need_those_named(words):
-    need(*(word for word in map(str, words) if OPTIONAL_TOOL.fullmatch(word)))
+    for word in map(str, words):
+        if OPTIONAL_TOOL.fullmatch(word):
+            need(word)
+        elif word in NEEDED_FOR:
+            need(NEEDED_FOR[word])
 
 
 def wait_until(condition, seconds=60):

@@ -23,6 +23,7 @@ target_link_libraries(app twice)
 
 @pytest.fixture
 def sources(work, monkeypatch):
+    need("g++")
     monkeypatch.setenv("PATH", f"{os.path.dirname(TAU)}:{os.environ['PATH']}")
     monkeypatch.setenv("CCACHE_DIR", str(work / "ccache"))
     work.ask("select", "compiler-inst")

@@ -139,6 +139,7 @@ def test_messages(parallel, variables, sizes, peers):
 
 
 def test_mpi_variables(parallel):
+    need("mpicc.openmpi")  # MPICH has no such variables by default.
     assert "pml_ob1_unexpected_msgq_length" in profile(parallel("TAU_TRACK_MPI_T_PVARS=1"))
 
 

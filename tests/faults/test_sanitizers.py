@@ -1,6 +1,7 @@
 """The runtime and the program, both built with a sanitizer. Any report fails the run."""
 
 import pytest
+from harness import need
 
 PLUGIN = ("plugin.c", "-DNAME=work", "-shared", "-fPIC")
 OPTIONS = {
@@ -30,6 +31,7 @@ def test_threads_samples_traces_and_files(work, monkeypatch, sanitizer):
 
 def test_the_heap_and_mpi(work, monkeypatch):
     """AddressSanitizer has its own malloc, and ours must come first."""
+    need("mpicc.openmpi")  # for --mpit
     monkeypatch.setenv("TAUCMD_CFLAGS", "-fsanitize=undefined")
     work.measure("--memory-alloc", "--heap-usage", "--io", "--comm-matrix", "--trace", "--mpit")
     work.build("mpicc", "resources.c", "-pthread")

@@ -8,6 +8,11 @@ pytestmark = pytest.mark.quiet
 UNBOUND = {"OMPI_MCA_hwloc_base_binding_policy": "none"}
 
 
+@pytest.fixture(autouse=True)
+def libomp():
+    need("libomp-dev")
+
+
 @pytest.mark.parametrize("timers", ["never", "always"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_constructs_by_line_and_thread(work, compiler, timers):
@@ -39,13 +44,13 @@ def test_findings_of_a_hybrid_run(work, mpi):
     work.build(mpi[0], "hybrid.c", "-fopenmp")
     shown = work.trial(*mpi[1][:2], "1", "./app", env=UNBOUND)
     found = {finding["kind"]: finding for finding in shown["findings"]}
-    assert found["thread_imbalance"]["function"] == "OpenMP parallel hybrid.c:19"
+    assert found["thread_imbalance"]["function"] == "OpenMP parallel hybrid.c:21"
     assert found["serial_time"]["function"] == "prepare"
     for kind in ("thread_imbalance", "serial_time"):
         assert found[kind]["saving"] == pytest.approx(0.1, rel=0.4)
-    assert "main > OpenMP parallel hybrid.c:19 > work" in work.show("--thread", "1").paths()
+    assert "main > OpenMP parallel hybrid.c:21 > work" in work.show("--thread", "1").paths()
     both = work.trial(*mpi[1], "./app", env=UNBOUND)
-    assert (both["threads"], both.calls("OpenMP parallel hybrid.c:19")) == (4, 80)
+    assert (both["threads"], both.calls("OpenMP parallel hybrid.c:21")) == (4, 80)
 
 
 def test_fortran(work):

@@ -78,14 +78,14 @@ def test_workers_join_the_path_that_opened_the_region(work, how):
 def test_efficiencies_cover_mpi_with_threads(work, mpi):
     work.build(mpi[0], "hybrid.c", "-fopenmp")
     env = APART | {"OMPI_MCA_hwloc_base_binding_policy": "none"}
-    shown = work.trial(*mpi[1][:2], "1", "./app", env=env)
+    shown = work.trial(*mpi[1][:2], "1", "./app", "100", env=env)
     # Of 30 ms a step, each thread works for 20.
     found = shown["efficiency"]
     assert (found["parallel"], found["openmp_parallel"]) == pytest.approx((2 / 3, 2 / 3), abs=0.06)
     assert (found["load_balance"], found["mpi_parallel"]) == pytest.approx((1, 1), abs=0.06)
     kinds = {finding["kind"]: finding for finding in shown["findings"]}
     assert kinds["serial_time"]["function"] == "prepare"
-    assert kinds["thread_imbalance"]["function"] == "main [OpenMP line 19]"
+    assert kinds["thread_imbalance"]["function"] == "main [OpenMP line 21]"
 
 
 COUNTS_THREADS = """#include <omp.h>

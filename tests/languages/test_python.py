@@ -1,5 +1,7 @@
+import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from harness import EXAMPLES, PROGRAMS
@@ -50,7 +52,10 @@ def test_mpi_calls_hang_below_python_functions(work, mpi, measurement):
     abi = {"MPI4PY_MPIABI": mpi[0].partition(".")[2], "LD_LIBRARY_PATH": str(work.folder)}
     # mpi4py's wheel asks for MPICH by the name that it has outside Debian.
     mpich = work.run("gcc", "-print-file-name=libmpich.so.12").stdout.strip()
-    (work / "libmpi.so.12").symlink_to(mpich)
+    if os.path.exists(mpich):
+        (work / "libmpi.so.12").symlink_to(mpich)
+    else:  # It is from PyPI.
+        abi["LD_LIBRARY_PATH"] = str(Path(shutil.which(mpi[0])).parents[1] / "lib")
     paths = work.trial(*mpi[1], sys.executable, WORKERS, "mpi", env=abi).paths()
     barriers = [path for path in paths if path.endswith("MPI_Barrier")]
     assert sum(paths[path]["calls"] for path in barriers) == 20

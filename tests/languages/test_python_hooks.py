@@ -5,7 +5,7 @@ import sys
 import sysconfig
 
 import pytest
-from harness import PROGRAMS
+from harness import PROGRAMS, lacking
 
 PYTHON = (os.environ.get("TEST_PYTHON", sys.executable), "-I", "-S")
 UNCOUNTED = "[Python calls not counted]"
@@ -55,6 +55,8 @@ def test_an_embedded_interpreter_gets_a_note(work):
         'int main(void) { Py_Initialize(); return PyRun_SimpleString("sum(range(10**6))"); }'
     )
     folder, name = sysconfig.get_config_vars("LIBDIR", "INSTSONAME")
+    if not os.path.exists(f"{folder}/{name}"):
+        lacking(f"{name} is missing")
     work.build("gcc", work / "a.c", f"{folder}/{name}", f"-Wl,-rpath,{folder}")
     work.measure("--mpi", "F")
     assert "embedded in another program" in work.trial("./app")["notes"][0]

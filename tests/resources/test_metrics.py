@@ -1,5 +1,5 @@
 import pytest
-from harness import MPIS, write_profile
+from harness import MPIS, need, write_profile
 
 
 def has(work, metric):
@@ -49,6 +49,8 @@ def test_libpapi_counts_a_software_defined_event(work):
 
 @pytest.mark.parametrize("metric", ["instructions", "PAPI_TOT_INS"])
 def test_a_hardware_counter_counts_or_is_refused(work, metric):
+    if metric.startswith("PAPI"):
+        need("libpapi-dev")
     work.measure("--compiler-inst", "--metrics", metric)
     work.instrument("gcc", "counted.c")
     if has(work, metric):
@@ -61,6 +63,7 @@ def test_a_hardware_counter_counts_or_is_refused(work, metric):
 
 def test_too_many_and_unknown_metrics_are_refused(work):
     assert "up to 7" in work.refuse("meas", "edit", "--metrics", "a,b,c,d,e,f,g,h", status=2)
+    need("libpapi-dev")
     work.measure("--metrics", "page-faults", "NO_SUCH")
     assert "cannot count NO_SUCH" in work.tau("trial", "create", "true", status=1).stderr
 

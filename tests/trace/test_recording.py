@@ -35,6 +35,8 @@ def assert_trace_adds_up_to_profile(work, times=True):
     ],
 )
 def test_the_trace_adds_up_to_the_profile(work, flags, build, command):
+    if "--openmp" in flags:
+        need("libomp-dev")
     work.measure("--trace", "--mpi", "F", *flags.split())
     if build:
         work.instrument(*build.split())
