@@ -21,7 +21,7 @@ from unittest import mock
 
 from taucmd.binary.program import Level, Program
 from taucmd.cli import app
-from taucmd.data import symbols
+from taucmd.finishing import symbols
 
 CLONE = re.compile(r"\.(cold|part|isra|constprop|lto_priv|localalias|llvm)\b(\.\d+)*")
 CLANG_BODY = re.compile(r"\.omp_(outlined|task_entry)")

@@ -10,15 +10,15 @@ from typing import Any
 from taucmd.analysis import calltree, limits, summary
 from taucmd.analysis.efficiency import efficiency
 from taucmd.analysis.findings import Finding, findings
-from taucmd.data import loading
-from taucmd.data.formats import table
 from taucmd.data.result import Result
-from taucmd.data.timers import ARROW
 from taucmd.errors import TauError
+from taucmd.formats import table
+from taucmd.formats.timers import ARROW
 from taucmd.model import trials
 from taucmd.model.catalog import Experiment
-from taucmd.report import as_json, views
-from taucmd.runner import project
+from taucmd.report import as_json
+from taucmd.report.text import views
+from taucmd.runner import loading, project
 
 
 def _extra(module: str) -> Any:

@@ -44,6 +44,7 @@ NEEDED_FOR = {
     "-lOpenCL": "pocl-opencl-icd",
     "-ljemalloc": "libjemalloc-dev",
     "-ltcmalloc": "libgoogle-perftools-dev",
+    "-ltcmalloc_minimal": "libgoogle-perftools-dev",
     "-lsde": "libpapi-dev",
 }
 
@@ -163,7 +164,7 @@ class Workspace:
                 code = report(error)
             finally:
                 os.chdir(before)
-        assert code == status, err.getvalue()
+        assert status is None or code == status, err.getvalue()
         out.seek(0)
         return subprocess.CompletedProcess(words, code, out.read(), err.getvalue())
 

@@ -16,7 +16,7 @@ from taucmd.data.rows import Floats, Ints, sum_by
 from taucmd.data.trace import matching
 from taucmd.data.trace.blocks import SAMPLE, Transfers
 from taucmd.data.trace.states import spans
-from taucmd.data.trace.stored import Trace
+from taucmd.store.trace_file import Trace
 
 _MAX_HANDOVERS = 32
 _NEGLIGIBLE = 1e-4  # of all waiting

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from taucmd.analysis import events
 from taucmd.analysis.wording import short_name
 from taucmd.data.profile import Profile
-from taucmd.data.timers import ARROW
+from taucmd.formats.timers import ARROW
 
 _SIZES = (
     "Heap Memory Used (KB)",

@@ -4,8 +4,8 @@ from taucmd.analysis import summary
 from taucmd.analysis.wording import counted, seconds
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
-from taucmd.data.timers import one_line
 from taucmd.errors import TauError
+from taucmd.formats.timers import one_line
 
 _FREQUENT = 10_000  # calls on some rank
 

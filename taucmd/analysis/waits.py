@@ -7,7 +7,7 @@ import numpy as np
 from taucmd.data.rows import Ints
 from taucmd.data.trace import matching
 from taucmd.data.trace.blocks import COLLECTIVE, SEND_DONE, Transfers
-from taucmd.data.trace.stored import Trace
+from taucmd.store.trace_file import Trace
 
 KINDS = ("late sender", "late receiver", "collective")
 _FROM_ROOT = ("MPI_Bcast", "MPI_Scatter")

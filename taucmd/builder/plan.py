@@ -8,32 +8,22 @@ The traits are sources, static, debug, and for TAU's scripts a measurement as JS
 import json
 import os
 import sys
-import tempfile
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 
-from taucmd.builder import note, runtime, site_tau, toolchain
-from taucmd.builder.compilation import SOURCES, arch_of
+from taucmd.builder import note, runtime, site_tau
 from taucmd.builder.compile_line import language_of
 from taucmd.builder.source.each_source import EachSource
 from taucmd.errors import TauError, report
+from taucmd.features.compiler import FENTRY, hook_flags
+from taucmd.location import project_to_build_for
 from taucmd.model.application import Application
 from taucmd.model.configuration import Configuration, combine
-from taucmd.model.location import project_to_build_for
 from taucmd.model.measurement import Measurement
-from taucmd.model.overrides import MIN_INSTRUCTIONS, overridden
+from taucmd.model.overrides import overridden
 from taucmd.model.store import open_store
-
-# Instrumenting after inlining leaves inlined accessors free. -fprofile is -pg without the start
-# file that writes gmon.out, so it can stay on a link line, where -flto needs it. A partly inlined
-# function would be counted twice, and one that is jumped to would not be below its caller.
-_FENTRY = (
-    *("-fprofile", "-mfentry", "-minstrument-return=call"),
-    *("-fno-partial-inlining", "-fno-optimize-sibling-calls"),
-)
-# These hooks find a function's place on the stack through its frame pointer.
-_AFTER_INLINING = ("-finstrument-functions-after-inlining", "-fno-omit-frame-pointer")
-_PORTABLE = ("-finstrument-functions", "-fno-omit-frame-pointer")
+from taucmd.toolchain import compilers
+from taucmd.toolchain.compilation import SOURCES
+from taucmd.toolchain.executables import MIN_INSTRUCTIONS
 
 
 def _for_linker(word: str) -> list[str]:
@@ -60,31 +50,14 @@ class Plan:
             self.last += _for_linker(str(archive))
 
 
-def instrumentation_flags(compiler: str, arch: str) -> tuple[str, ...]:
-    """The cheapest way that this compiler accepts."""
-    is_fortran = language_of(compiler) == "f90"
-    suffix, text = (".f90", "end\n") if is_fortran else (".c", "int f(void) {return 0;}\n")
-    with tempfile.TemporaryDirectory() as folder:
-        Path(source := f"{folder}/probe{suffix}").write_text(text)
-        for flags in (_FENTRY, _AFTER_INLINING, _PORTABLE)[arch != "x86_64" :]:
-            answer = toolchain.probe([compiler, *flags, "-c", source, "-o", f"{folder}/probe.o"])
-            if not answer.returncode and flags[0].lstrip("-") not in answer.stderr:
-                return flags
-    raise TauError(
-        f"{compiler} cannot instrument functions: it refuses {_PORTABLE[0]}. For exact counts: "
-        "tau select source-inst. Sampling needs no instrumentation: tau select sample"
-    )
-
-
 def _hooks(configuration: Configuration, compiler: str) -> tuple[str, ...]:
-    """As a fallback for source instrumentation, hooks are used only if the compiler has them."""
     measurement = configuration.measurement
     if measurement.compiler_inst == "never":
         return ()
     try:
-        return instrumentation_flags(compiler, arch_of(configuration.target))
+        return hook_flags(compiler, configuration.target, language_of(compiler) == "f90")
     except TauError:
-        if measurement.source_inst == "automatic":
+        if measurement.source_inst == "automatic":  # They were only a fallback.
             return ()
         raise
 
@@ -130,7 +103,9 @@ def _add_compile_flags(
     if configuration.application.pthreads and (has_sources or product != "objects"):
         plan.first.append("-pthread")
     if has_sources:
-        plan.last += [f"-I{SOURCES / 'include'}", *["-DPROFILING_ON"] * measurement.instruments]
+        plan.last.append(f"-I{SOURCES / 'include'}")
+        if measurement.instruments:
+            plan.last.append("-DPROFILING_ON")
     if product == "text":
         return
     if has_sources and "debug" not in traits and not measurement.baseline:
@@ -142,15 +117,15 @@ def _add_compile_flags(
         each = EachSource(
             flags=[*plan.first, *plan.last],
             hooks=list(hooks),
-            is_clang="clang" in toolchain.version(compiler),
-            is_flang="flang" in toolchain.version(compiler),
+            is_clang="clang" in compilers.version(compiler),
+            is_flang="flang" in compilers.version(compiler),
             automatic=automatic,
             select_file=select_file,
             keep=measurement.keep_inst_files or measurement.reuse_inst_files,
             reuse=measurement.reuse_inst_files,
         )
         plan.each_source.append(json.dumps(asdict(each)))
-    elif not automatic and (has_sources or hooks == _FENTRY):  # clang warns of unused flags
+    elif not automatic and (has_sources or hooks == FENTRY):  # clang warns of unused flags
         plan.last += hooks
 
 
@@ -182,12 +157,12 @@ def current_configuration(measurement: Measurement | None = None) -> Configurati
     """The selected one. Without a project, or for `measurement`, that of this machine."""
     project = project_to_build_for()
     if measurement or project is None:
-        target, application = toolchain.detect({}), Application()
+        target, application = compilers.detect({}), Application()
         measurement = measurement or Measurement()
     else:
         with open_store(os.path.dirname(project)).read() as catalog:
             experiment = catalog.selected()
-        target = toolchain.as_loaded(experiment.target.settings)
+        target = compilers.as_loaded(experiment.target.settings)
         application, measurement = experiment.application.settings, experiment.measurement.settings
     smallest = {name: value for name, value in os.environ.items() if name == MIN_INSTRUCTIONS}
     return combine(target, application, overridden(measurement, smallest)[0])

@@ -3,12 +3,18 @@
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from taucmd.builder import borrowed_names, cache, mpi, opencl, papi, shmem, toolchain
-from taucmd.builder.compilation import (
+from taucmd import features
+from taucmd.errors import TauError, warn
+from taucmd.features.feature import Build, Part
+from taucmd.features.mpi import wrappers as mpi_wrappers
+from taucmd.model.configuration import Configuration
+from taucmd.settings.target import Target
+from taucmd.toolchain import borrowed_names, cache, compilers
+from taucmd.toolchain.compilation import (
     SOURCES,
     Unit,
     arch_of,
@@ -18,10 +24,6 @@ from taucmd.builder.compilation import (
     make_archive,
     sources_digest,
 )
-from taucmd.builder.features import COMPILER, Feature, asked_for, chosen
-from taucmd.errors import TauError, warn
-from taucmd.model.configuration import Configuration
-from taucmd.model.target import Target
 
 LIBRARY = "libtaucmd.so"
 
@@ -29,7 +31,7 @@ LIBRARY = "libtaucmd.so"
 @dataclass(frozen=True)
 class Runtime:
     folder: Path
-    unmeasured: tuple[str, ...] = ()  # sentences on what could not be built into it
+    unmeasured: tuple[str, ...] = ()  # what it does without, as sentences for the user
 
     @property
     def library(self) -> Path:
@@ -43,47 +45,52 @@ class Runtime:
 
 def _mpi_wrappers(
     configuration: Configuration, static: bool, unmeasured: list[str]
-) -> mpi.Wrappers | None:
+) -> mpi_wrappers.Wrappers | None:
     wanted = configuration.measurement.mpi
     if wanted is False or not configuration.target.mpi_cc:
         return None
     try:
-        return mpi.wrappers(configuration.target, static)
+        return mpi_wrappers.build(configuration.target, static)
     except TauError as error:
         if wanted is True:
             raise
         warn(f"MPI calls will not be measured: {error}")
-        unmeasured.append(f"MPI calls, if any, were not measured: {error}")
+        unmeasured.append(
+            f"MPI calls, if any, were not measured: their wrappers do not build with "
+            f"{configuration.target.mpi_cc}. See: tau doctor"
+        )
         return None
 
 
-def _objects(feature: Feature, cc: str, arch: str, static: bool) -> list[Path]:
-    """A feature is compiled once, for all the runtimes that have it."""
-    patterns = (*feature.sources, *(f"arch/{arch}/{n}" for n in feature.arch_sources.get(arch, ())))
-    flags = (*feature.flags, *["-DTAU_STATIC"] * static)
-    units = [Unit(cc, path, flags) for pattern in patterns for path in SOURCES.glob(pattern)]
-    units += (
-        Unit(feature.compiler or cc, path, (*flags, "-O1", "-g0")) for path in feature.generated
-    )
-    recipe = repr(replace(feature, optional=False))
-    key = [sources_digest(), toolchain.identity(cc), arch, recipe, flags, extra_flags()]
-    about = f"{'static ' * static}{feature.name} objects for {cc}"
+def _objects(name: str, part: Part, cc: str, arch: str, static: bool) -> list[Path]:
+    """A part is compiled once, for all the runtimes that have it."""
+    of_arch = (f"arch/{arch}/{file}" for file in part.arch_sources.get(arch, ()))
+    flags = (*part.flags, "-DTAU_STATIC") if static else part.flags
+    units = [
+        Unit(cc, path, (*flags, *part.file_flags.get(path.name, ())))
+        for pattern in (*part.sources, *of_arch)
+        for path in SOURCES.glob(pattern)
+    ]
+    units += (Unit(part.compiler or cc, path, (*flags, "-O1", "-g0")) for path in part.generated)
+    key = [sources_digest(), compilers.identity(cc), arch, repr(part), flags, extra_flags()]
+    about = f"{'static ' if static else ''}{name} objects for {cc}"
     folder = cache.obtain("feature", key, about, partial(compile_units, units, arch))
     return sorted(folder.glob("*.o"))
 
 
 def _those_that_build(
-    features: list[Feature], cc: str, arch: str, static: bool
-) -> tuple[list[Feature], list[Path]]:
-    built, objects = [], []
-    for feature in features:
+    build: Build, parts: dict[str, Part], cc: str, unmeasured: list[str]
+) -> tuple[dict[str, Part], list[Path]]:
+    built, objects = {}, []
+    for name, part in parts.items():
         try:
-            objects += _objects(feature, cc, arch, static)
-            built.append(feature)
-        except toolchain.BuildError as error:
-            if not feature.optional:
+            objects += _objects(name, part, cc, arch_of(build.target), build.static)
+            built[name] = part
+        except compilers.BuildError as error:
+            if name in build.asked:
                 raise
-            warn(f"the runtime does without its {feature.name} part. {cc} said: {error.reason}")
+            warn(f"the runtime does without its {name} part. {cc} said: {error.reason}")
+            unmeasured.append(f"The runtime did without its {name} part, which {cc} cannot build.")
     return built, objects
 
 
@@ -91,12 +98,12 @@ def _those_that_build(
 class _Recipe:
     cc: str
     arch: str
-    features: list[Feature]
+    parts: dict[str, Part]  # by feature
     objects: list[Path]
-    wrappers: mpi.Wrappers | None
+    wrappers: mpi_wrappers.Wrappers | None
 
     def gather_objects(self, folder: Path) -> list[Path]:
-        named = " ".join(f"X({feature.name})" for feature in self.features[1:])
+        named = " ".join(f"X({name})" for name in self.parts if name != "core")
         listing = Unit(self.cc, SOURCES / "link/features.c", (f"-DTAU_FEATURES(X)={named}",))
         copies = (Path(shutil.copy(path, folder)) for path in self.objects)
         return [*compile_units([listing], self.arch, folder), *copies]
@@ -104,35 +111,35 @@ class _Recipe:
     def prepare_link_folder(self, folder: Path) -> Path:
         link = Runtime(folder).link_folder
         link.mkdir()
-        if COMPILER in self.features and self.arch == "x86_64":
+        if "compiler" in self.parts and self.arch == "x86_64":
             compile_units([Unit(self.cc, SOURCES / "arch/x86_64/fentry_link.S")], self.arch, link)
         return link
 
     def build_shared(self, folder: Path) -> None:
         forwarders: list[str] = []
         if self.wrappers:
-            shutil.copy(self.wrappers.folder / mpi.LIBRARY, folder)
+            shutil.copy(self.wrappers.folder / mpi_wrappers.LIBRARY, folder)
             forwarders += map(str, sorted(self.wrappers.folder.glob("*.o")))
-        for name in (name for feature in self.features for name in feature.files):
+        for name in (name for part in self.parts.values() for name in part.files):
             shutil.copy(SOURCES / name, folder)
         borrowed = self.wrappers.versions if self.wrappers else {}
-        for feature in self.features:
-            borrowed |= feature.borrowed
+        for part in self.parts.values():
+            borrowed |= part.borrowed
         script = folder / "versions.map"
         script.write_text(borrowed_names.version_script(borrowed))
         options = ("-Xlinker", f"--version-script={script}", "-ldl")
         link_library(self.cc, self.gather_objects(folder), folder / LIBRARY, *forwarders, *options)
         borrowed_names.hide_versions(folder / LIBRARY)
         link = self.prepare_link_folder(folder)
-        if COMPILER in self.features:
+        if "compiler" in self.parts:
             stand_in = compile_units([Unit(self.cc, SOURCES / "link/stand_in.c")], self.arch, link)
             link_library(self.cc, stand_in, link / LIBRARY)
 
     def build_static(self, folder: Path) -> None:
         link = self.prepare_link_folder(folder)
-        defined = toolchain.run_tool(["nm", "--defined-only", *self.gather_objects(link)]).stdout
+        defined = compilers.run_tool(["nm", "--defined-only", *self.gather_objects(link)]).stdout
         wrapped = re.findall(r"(?m) T __wrap_(\w+)$", defined)
-        for name in (name for feature in self.features for name in feature.archived):
+        for name in (name for part in self.parts.values() for name in part.archived):
             make_archive([link / name], (link / name).with_suffix(".a"))
         if self.wrappers:
             wrapped += self.wrappers.symbols
@@ -141,50 +148,48 @@ class _Recipe:
         (link / "wraps.txt").write_text("".join(f"-Wl,--wrap={name}\n" for name in wrapped))
 
 
-def _of_libraries(configuration: Configuration, static: bool) -> list[Feature]:
-    """The features that are built against a library of the target's."""
-    target, asked = configuration.target, asked_for(configuration.measurement)
-    for name in ("papi", "opencl", "shmem", "cuda") if static else ():
-        if asked[name]:
+def _wanted(configuration: Configuration, static: bool) -> tuple[Build, dict[str, Part]]:
+    measurement = configuration.measurement
+    asked = features.asked_for(measurement)
+    wanted = Build(configuration.target, asked, static, static or measurement.instruments)
+    chosen = features.chosen(wanted)
+    for feature in chosen:
+        if static and feature.needs_dynamic_link:
             raise TauError(
-                f"measuring with {name.upper()} needs a dynamic executable. Link without -static, "
-                "and run: tau application edit --linkage dynamic"
+                f"measuring with {feature.name.upper()} needs a dynamic executable. Link without "
+                "-static, and run: tau application edit --linkage dynamic"
             )
-    makers = {"papi": papi.feature, "opencl": opencl.feature, "shmem": shmem.feature}
-    features = [make(target) for name, make in makers.items() if asked[name]]
-    # TAU_METRICS can ask an instrumented program for PAPI's counters later.
-    may_be_asked = configuration.measurement.instruments and not static and not asked["papi"]
-    if may_be_asked and papi.is_usable(target):
-        features.append(replace(papi.feature(target), optional=True))
-    return features
+    return wanted, {each.name: each.part_for(wanted) for each in chosen if each.has_part}
+
+
+def static_features(configuration: Configuration) -> list[str]:
+    return list(_wanted(configuration, static=True)[1])
 
 
 def build(configuration: Configuration, static: bool = False) -> Runtime:
     """The runtime from the cache: a library to preload, or objects to link into an executable."""
-    cc = toolchain.require(configuration.target.cc, "--cc")
-    arch, features = arch_of(configuration.target), chosen(configuration.measurement, static)
-    features += _of_libraries(configuration, static)
+    cc, arch = compilers.require(configuration.target.cc, "--cc"), arch_of(configuration.target)
+    wanted, parts = _wanted(configuration, static)
     unmeasured: list[str] = []
     with ThreadPoolExecutor(1) as pool:  # MPI starts with probes that leave the processors idle.
         pending = pool.submit(_mpi_wrappers, configuration, static, unmeasured)
-        features, objects = _those_that_build(features, cc, arch, static)
-        recipe = _Recipe(cc, arch, features, objects, pending.result())
-    names = [feature.name for feature in recipe.features]
+        parts, objects = _those_that_build(wanted, parts, cc, unmeasured)
+        recipe = _Recipe(cc, arch, parts, objects, pending.result())
     wrappers = recipe.wrappers and recipe.wrappers.folder.name
     key = [[path.parent.name for path in objects], wrappers, static]
-    about = f"{'static ' if static else ''}{recipe.arch} runtime for {cc}: "
-    about += ", ".join(names + ["mpi"] * bool(wrappers))
+    names = [*parts, "mpi"] if wrappers else list(parts)
+    about = f"{'static ' if static else ''}{arch} runtime for {cc}: {', '.join(names)}"
     fill = recipe.build_static if static else recipe.build_shared
     return Runtime(cache.obtain("runtime", key, about, fill), tuple(unmeasured))
 
 
 def stand_in_archive(target: Target) -> Path:
     """Lets a program that calls TAU's API link under a measurement that does not instrument."""
-    cc = toolchain.require(target.cc, "--cc")
+    cc = compilers.require(target.cc, "--cc")
 
     def fill(folder: Path) -> None:
         unit = Unit(cc, SOURCES / "link/stand_in.c", ("-DTAU_ARCHIVE", "-g0", "-fno-sanitize=all"))
         make_archive(compile_units([unit], arch_of(target), folder), folder / "libtaucmd-api.a")
 
-    key = [sources_digest(), toolchain.identity(cc)]
+    key = [sources_digest(), compilers.identity(cc)]
     return cache.obtain("api", key, f"idle API for {cc}", fill) / "libtaucmd-api.a"

@@ -6,22 +6,10 @@ from pathlib import Path
 from taucmd.builder.compile_line import language_of
 from taucmd.errors import TauError
 from taucmd.model.configuration import Configuration
-from taucmd.model.target import Target
+from taucmd.toolchain import compilers
 
 # Tags that change what a program must be, so none is taken without being asked for.
 _BINDING = {"mpi", "shmem", "python", "cupti", "rocm", "scorep", "ompt", "opari", "openmp"}
-
-
-def home(target: Target) -> Path:
-    """The folder with bin/ and lib/. TAU installs one for each architecture."""
-    root = Path(target.tau)
-    for folder in (root, root / os.uname().machine, *sorted(root.glob("*"))):
-        if (folder / "bin/tau_exec").exists():
-            return folder
-    raise TauError(
-        f"{root} is not a TAU installation: it has no bin/tau_exec, nor ARCH/bin/tau_exec. Give "
-        "TAU's folder."
-    )
 
 
 def tags(makefile: Path | str) -> set[str]:
@@ -41,7 +29,10 @@ def makefile(configuration: Configuration, uses_mpi: bool) -> Path:
         "cupti": measurement.cuda,
         "shmem": measurement.shmem,
     }
-    wanted, folder = {tag for tag in needs if needs[tag]}, home(configuration.target) / "lib"
+    wanted, folder = (
+        {tag for tag in needs if needs[tag]},
+        compilers.tau_home(configuration.target) / "lib",
+    )
     installed = sorted(folder.glob("Makefile.tau*"))
     if not (fitting := [path for path in installed if wanted <= tags(path)]):
         names = ", ".join(path.name for path in installed) or "none"
@@ -70,5 +61,5 @@ def compile_command(configuration: Configuration, compiler: str) -> list[str]:
         "env",
         f"TAU_MAKEFILE={makefile(configuration, uses_mpi)}",
         "TAU_OPTIONS=" + " ".join(["-optQuiet", *filter(options.get, options)]),
-        str(home(configuration.target) / f"bin/tau_{language_of(compiler)}.sh"),
+        str(compilers.tau_home(configuration.target) / f"bin/tau_{language_of(compiler)}.sh"),
     ]

@@ -10,10 +10,9 @@ from __future__ import annotations
 import os
 import sys
 
-from taucmd import __version__
+from taucmd import __version__, location
 from taucmd.builder import compiler_names
 from taucmd.errors import TauError
-from taucmd.model import location
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,8 +1,8 @@
-from taucmd.builder import cache
 from taucmd.cli.listing import AsJson, print_json
 from taucmd.cli.parsing import App
 from taucmd.errors import say
-from taucmd.report import tables
+from taucmd.report.text import tables
+from taucmd.toolchain import cache
 
 app = App("The runtimes that were compiled. TAUCMD_CACHE moves them.", default_verb="list")
 
@@ -29,10 +29,12 @@ def path() -> None:
 @app.verb()
 def java() -> None:
     """Build the Java agent, and print the folder that has libTAU.so and TAU.jar."""
-    from taucmd.builder import java as agent
-    from taucmd.builder import plan
+    from taucmd.builder import plan, runtime
+    from taucmd.features.java import build_agent
+    from taucmd.runner.environment import launch_of
 
-    print(agent.build(plan.current_configuration()))
+    configuration = plan.current_configuration()
+    print(build_agent(launch_of(configuration, runtime.build(configuration).library, [])))
 
 
 @app.verb()

@@ -3,7 +3,7 @@ from taucmd.cli.listing import AsJson, as_table, print_json
 from taucmd.cli.parsing import App
 from taucmd.model.configuration import KINDS
 from taucmd.model.store import open_store
-from taucmd.report.tables import bold
+from taucmd.report.text.tables import bold
 
 app = App()
 

@@ -7,13 +7,13 @@ import typer
 from taucmd.cli import projects
 from taucmd.cli.parsing import App, with_options, with_settings
 from taucmd.errors import TauError, UsageError, say
+from taucmd.location import FOLDER, is_project
 from taucmd.model.application import Application
 from taucmd.model.catalog import Catalog
 from taucmd.model.configuration import KINDS
-from taucmd.model.location import FOLDER, is_project
 from taucmd.model.measurement import OFF, Measurement
 from taucmd.model.store import refuse_tau_commander
-from taucmd.model.target import Target
+from taucmd.settings.target import Target
 
 app = App()
 
@@ -38,7 +38,7 @@ def initialize(
     **texts: str | None,
 ) -> None:
     """Make a project here, with a target, an application and some measurements."""
-    from taucmd.builder import toolchain
+    from taucmd.toolchain import compilers
 
     folder = Path(FOLDER)
     refuse_tau_commander(folder)
@@ -53,7 +53,7 @@ def initialize(
     # A flag that both have takes the measurement's values, and says whether the program uses that.
     shared = {k: None if v == "auto" else str(v not in OFF) for k, v in measurement.items()}
     application = Application.checked(Application.parse_flags({**texts, **shared}))
-    target = toolchain.detect(Target.parse_flags(texts))
+    target = compilers.detect(Target.parse_flags(texts))
 
     def fill(catalog: Catalog) -> None:
         projects.add_project(catalog, project_name)

@@ -11,9 +11,9 @@ from taucmd.cli.parsing import App
 from taucmd.cli.projects import name_argument
 from taucmd.errors import UsageError
 from taucmd.model.catalog import Catalog
-from taucmd.model.settings import as_text
 from taucmd.model.store import open_store
-from taucmd.report import tables
+from taucmd.report.text import tables
+from taucmd.settings.declaration import as_text
 
 Short = Annotated[bool, typer.Option("--short", "-s", "--s", help="Print only the names.")]
 Long = Annotated[bool, typer.Option("--long", "-l", "--l", help="Print everything about each.")]

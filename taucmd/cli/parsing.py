@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from taucmd.errors import UsageError, suggestion
-from taucmd.model.settings import BOOLEAN, Settings, Values
+from taucmd.settings.declaration import BOOLEAN, Settings, Values
 
 HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
 

@@ -10,11 +10,11 @@ from taucmd.cli.parsing import App
 from taucmd.cli.projects import name_argument
 from taucmd.cli.records import Fresh, Select, add_delete_verb
 from taucmd.errors import TauError, say, suggestion
+from taucmd.location import find_project
 from taucmd.model import selection, trials
 from taucmd.model.catalog import Catalog, Experiment
-from taucmd.model.location import find_project
 from taucmd.model.store import open_store
-from taucmd.report import tables
+from taucmd.report.text import tables
 
 app = App("Sets of targets, applications, measurements and experiments.")
 

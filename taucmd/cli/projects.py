@@ -11,13 +11,13 @@ from typing import Annotated, Any
 import typer
 
 from taucmd.errors import TauError, say
+from taucmd.location import FOLDER, find_project
 from taucmd.model import selection, trials
 from taucmd.model.application import Application
 from taucmd.model.catalog import MAX_NAME, Catalog, Experiment
-from taucmd.model.location import FOLDER, find_project
 from taucmd.model.measurement import STANDARD, Measurement
 from taucmd.model.store import Store, create_store, open_store
-from taucmd.model.target import Target
+from taucmd.settings.target import Target
 
 Force = Annotated[bool, typer.Option("--force", "-f", help="Do not ask before deleting trials.")]
 NewName = Annotated[str | None, typer.Option(metavar="NAME", help="Rename it.")]
@@ -89,9 +89,9 @@ def add_project(catalog: Catalog, name: str | None) -> None:
 
 
 def furnish_with_defaults(catalog: Catalog) -> None:
-    from taucmd.builder import toolchain
+    from taucmd.toolchain import compilers
 
-    furnish(catalog, {}, toolchain.detect({}), Application(), {})
+    furnish(catalog, {}, compilers.detect({}), Application(), {})
 
 
 def create_here(fill: Callable[[Catalog], None]) -> bool:

@@ -13,8 +13,8 @@ from taucmd.cli.projects import Force, NewName, name_argument
 from taucmd.errors import UsageError, say
 from taucmd.model import selection
 from taucmd.model.catalog import Catalog, check_name
-from taucmd.model.settings import Settings
 from taucmd.model.store import open_store
+from taucmd.settings.declaration import Settings
 
 Texts = Mapping[str, str | None]
 Fresh = Annotated[str, typer.Argument(help="The new one's name.")]

@@ -5,16 +5,16 @@ from taucmd.cli.parsing import App
 from taucmd.cli.projects import DOWNLOAD_OPTIONS, name_argument
 from taucmd.cli.records import Noun, add_verbs
 from taucmd.model.store import open_store
-from taucmd.model.target import Target
-from taucmd.report import tables
+from taucmd.report.text import tables
+from taucmd.settings.target import Target
 
 app = App("The machine and its compilers.")
 
 
 def _detect(values: dict[str, Any], base: Target | None) -> Target:
-    from taucmd.builder import toolchain
+    from taucmd.toolchain import compilers
 
-    return toolchain.detect(values, base)
+    return compilers.detect(values, base)
 
 
 add_verbs(app, Noun(Target, resolve=_detect, more_options=DOWNLOAD_OPTIONS))

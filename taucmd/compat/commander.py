@@ -9,8 +9,6 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, TypeVar
 
-from taucmd.builder import toolchain
-from taucmd.data import loading
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.errors import TauError
@@ -18,9 +16,11 @@ from taucmd.model import trials
 from taucmd.model.application import Application
 from taucmd.model.catalog import Catalog, Experiment
 from taucmd.model.configuration import KINDS, Configuration
-from taucmd.model.settings import Settings, as_text
-from taucmd.model.target import Target
+from taucmd.runner import loading
 from taucmd.runner.project import Project
+from taucmd.settings.declaration import Settings, as_text
+from taucmd.settings.target import Target
+from taucmd.toolchain import compilers
 
 MAX_BYTES = 256 << 20
 
@@ -99,7 +99,7 @@ class Importer:
 
     def _settings(self, kind: type[S], record: Record) -> S:
         """One setting at a time, so that one that cannot be carried over loses only itself."""
-        settings = toolchain.detect({}) if kind is Target else kind()
+        settings = compilers.detect({}) if kind is Target else kind()
         # What makes a baseline comes last: before that, the others would be refused beside it.
         for key, value in sorted(
             record.items(), key=lambda item: item[0] in ("baseline", "profile")
@@ -126,7 +126,7 @@ class Importer:
                     raise TauError("taucmd has no such setting.")
                 values |= {"baseline": True} if record.get("baseline") and key == "profile" else {}
                 settings = (
-                    toolchain.detect(values, settings)
+                    compilers.detect(values, settings)
                     if isinstance(settings, Target)
                     else settings.changed(values)
                 )

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from taucmd.data.formats.tau_trace_common import (
+from taucmd.errors import TauError
+from taucmd.formats.tau_trace_common import (
     RECEIVE_NAME,
     SEND_NAME,
     Definition,
@@ -18,7 +19,6 @@ from taucmd.data.formats.tau_trace_common import (
     read_definitions,
     unpack_message,
 )
-from taucmd.errors import TauError
 
 _UNKNOWN = Definition("TRACER", "", "none")
 

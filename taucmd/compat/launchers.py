@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass, field
 from typing import Any
 
-from taucmd.builder import note, toolchain
+from taucmd.builder import note
 from taucmd.compat import DEFAULTS
 from taucmd.errors import TauError, UsageError, say, suggestion
 from taucmd.invocation import SIGNALS_TO_RESTORE, user_environment
@@ -15,7 +15,8 @@ from taucmd.model.application import Application
 from taucmd.model.configuration import combine
 from taucmd.model.measurement import Measurement
 from taucmd.model.overrides import is_on, overridden
-from taucmd.runner import environment, launch, program
+from taucmd.runner import environment, launch
+from taucmd.toolchain import compilers, executables
 
 # The flags of `tau measurement` that each option stands for.
 _OPTIONS: dict[str, dict[str, str]] = {
@@ -86,7 +87,7 @@ def main(name: str, words: list[str]) -> None:
     command = [*interpreters.get(name, ()), *request.command]
     path = launch.find_executable(command[0])
     settings: dict[str, Any] = {**DEFAULTS, **Measurement.parse_flags(request.texts)}
-    executable = program.executables(command[:1]).get(command[0])
+    executable = executables.named_in(command[:1]).get(command[0])
     if executable and not executable.takes_runtime:
         raise TauError(
             f"{command[0]} is static, so {name} cannot measure it. Link it with tau_cc.sh."
@@ -98,7 +99,7 @@ def main(name: str, words: list[str]) -> None:
         os.execve(path, command, user)
     measurement, _ = overridden(Measurement.checked(settings), user)
     given = environment.injection(
-        combine(toolchain.detect({}), Application(), measurement), command, True
+        combine(compilers.detect({}), Application(), measurement), command, True
     )
     given.variables.update(
         note.for_finishing(measurement),

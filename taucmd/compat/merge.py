@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from taucmd.data.formats import tau_trace_merge
-from taucmd.data.formats.tau_trace_common import FILE_NAME
 from taucmd.errors import TauError, UsageError
+from taucmd.formats import tau_trace_merge
+from taucmd.formats.tau_trace_common import FILE_NAME
 
 
 def _tree_merge(name: str, words: list[str]) -> None:

@@ -5,11 +5,11 @@ import os
 import webbrowser
 from pathlib import Path
 
-from taucmd.data import loading
-from taucmd.data.formats import ppk_writer, tau_text_writer
-from taucmd.data.to_timers import to_timers
 from taucmd.errors import TauError, say
-from taucmd.report import html
+from taucmd.formats import ppk_writer, tau_text_writer
+from taucmd.formats.to_timers import to_timers
+from taucmd.report.page import html
+from taucmd.runner import loading
 
 
 def main(name: str, words: list[str]) -> None:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from taucmd.data.formats import tau_text_reader
-from taucmd.data.formats.tau_common import ThreadRows, each_thread
-from taucmd.data.loading import timers_at
 from taucmd.data.profile import is_time
 from taucmd.data.rows import Floats
-from taucmd.data.timers import Timers
 from taucmd.errors import TauError, warn
+from taucmd.formats import tau_text_reader
+from taucmd.formats.tau_common import ThreadRows, each_thread
+from taucmd.formats.timers import Timers
+from taucmd.runner.loading import timers_at
 
 _RULE = "-" * 87
 _CALLS, _CHILDREN, _EXCLUSIVE, _INCLUSIVE = range(4)

@@ -3,12 +3,15 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
 from taucmd.data.rows import sum_by
-from taucmd.data.trace.stored import Trace
 from taucmd.errors import TauError
+
+if TYPE_CHECKING:
+    from taucmd.store.trace_file import Trace
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class Result:
     record: TrialRecord | None
     profile: Profile | None  # None for a baseline, or a run that left no data
     read_output: Callable[[], bytes] = bytes  # what the program printed
-    trace: Trace | None = None
+    trace: "Trace | None" = None
     whole: Profile | None = None  # all of the run, if `profile` has only some of its threads
 
     @property
@@ -40,7 +43,7 @@ class Result:
             raise TauError(f"trial {self.label} has no profile: {cause or baseline}")
         return self.profile
 
-    def require_trace(self) -> Trace:
+    def require_trace(self) -> "Trace":
         if self.trace is None:
             running = self.record and self.record.status == "running"
             fix = "It gets one when it ends." if running else "To record one: tau select trace"

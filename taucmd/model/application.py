@@ -1,36 +1,12 @@
-"""An application: what the measured program uses."""
+"""An application: what the measured program uses. Its features declare most of that."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from taucmd.model.settings import BOOLEAN, Setting, Settings, choice
+from taucmd.features import all_features, java, mpi
+from taucmd.settings.declaration import BOOLEAN, Setting, Settings, choice, together
 
 
-class Application(Settings):
-    noun = "application"
-
-    mpi: Annotated[
-        bool, Setting(BOOLEAN, "The program uses MPI. Unless set, that is detected.", listed=True)
-    ] = False
-    openmp: Annotated[
-        bool, Setting(BOOLEAN, "The program uses OpenMP, so measurements record it.", listed=True)
-    ] = False
-    shmem: Annotated[
-        bool, Setting(BOOLEAN, "The program uses OpenSHMEM, so measurements record it.")
-    ] = False
-    cuda: Annotated[bool, Setting(BOOLEAN, "The program uses CUDA, so measurements record it.")] = (
-        False
-    )
-    opencl: Annotated[
-        bool, Setting(BOOLEAN, "The program uses OpenCL, so measurements record it.")
-    ] = False
-    python: Annotated[
-        bool | None,
-        Setting(BOOLEAN, "Profile Python's functions. F profiles the interpreter's own C code."),
-    ] = None
-    java: Annotated[
-        bool | None,
-        Setting(BOOLEAN, "Profile Java's methods. Set it if a script starts `java`."),
-    ] = None
+class _Linking:
     pthreads: Annotated[bool, Setting(BOOLEAN, "Compile and link with -pthread.", listed=True)] = (
         False
     )
@@ -42,3 +18,15 @@ class Application(Settings):
             listed=True,
         ),
     ] = "dynamic"
+
+
+if TYPE_CHECKING:
+
+    class _Declared(mpi.Application, java.Application, _Linking): ...
+
+else:
+    _Declared = together([*(feature.application for feature in all_features()), _Linking])
+
+
+class Application(Settings, _Declared):
+    noun = "application"

@@ -6,13 +6,13 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy import Connection, Row, Table, delete, insert, select, update
 
 from taucmd.errors import TauError, UsageError, suggestion
+from taucmd.location import experiment_override
 from taucmd.model import tables
 from taucmd.model.application import Application
 from taucmd.model.configuration import KINDS, Configuration, combine
-from taucmd.model.location import experiment_override
 from taucmd.model.measurement import Measurement
-from taucmd.model.settings import Settings
-from taucmd.model.target import Target
+from taucmd.settings.declaration import Settings
+from taucmd.settings.target import Target
 
 MAX_NAME = 200
 

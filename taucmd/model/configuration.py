@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from taucmd.errors import TauError
+from taucmd.features import all_features
 from taucmd.model.application import Application
 from taucmd.model.measurement import Measurement
-from taucmd.model.target import Target
+from taucmd.settings.target import Target
 
 KINDS = (Target, Application, Measurement)
-
-# What an application can say that it uses, and the measurement's value that then records it.
-_USES: dict[str, object] = {"openmp": "ompt", "shmem": True, "cuda": True, "opencl": True}
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Configuration:
 
 
 def _with_what_is_used(application: Application, measurement: Measurement) -> Measurement:
-    for key, on in _USES.items():
+    for key, on in filter(None, (feature.recorded_by for feature in all_features())):
         used = application.given().get(key)
         if used is False and getattr(measurement, key) == on:
             raise TauError(

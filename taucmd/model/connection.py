@@ -11,7 +11,7 @@ import os
 import sqlite3
 import time
 
-from taucmd.model.location import BUSY_TIMEOUT
+from taucmd.location import BUSY_TIMEOUT
 
 _MARK = "locks-by-folder"
 _STALE_SECONDS = 60  # A transaction takes milliseconds, so its command was killed.

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from taucmd.model.measurement import Measurement
-from taucmd.model.metrics import parse_list
-from taucmd.model.settings import BOOLEAN, Values, as_text, choice
-
-MIN_INSTRUCTIONS = "TAU_COMPILER_MIN_INSTRUCTION_COUNT"
+from taucmd.settings.declaration import BOOLEAN, Values, as_text, choice
+from taucmd.settings.metrics import parse_list
 
 # Those that are not simply a setting's.
 OTHER_VARIABLES = {

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from taucmd.errors import TauError, say, warn
+from taucmd.location import DATABASE, FOLDER, TRIALS, find_project
 from taucmd.model import entries, trials
 from taucmd.model.catalog import Catalog
 from taucmd.model.database import Database
-from taucmd.model.location import DATABASE, FOLDER, TRIALS, find_project
 from taucmd.model.measurement import STANDARD, Measurement
 from taucmd.model.trials import Trial
 

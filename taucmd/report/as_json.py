@@ -20,8 +20,8 @@ from taucmd.analysis.efficiency import Efficiency, Factors, efficiency
 from taucmd.analysis.findings import Finding, Overhead, findings
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
-from taucmd.report import overview, placement_view, views, wait_views
-from taucmd.report.views import Query
+from taucmd.report.text import overview, placement_view, views, wait_views
+from taucmd.report.text.views import Query
 
 # Past this many values, the per-rank lists would be most of the output.
 _MOST_RANK_VALUES = 100_000

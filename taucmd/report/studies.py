@@ -8,8 +8,8 @@ from taucmd.analysis.confidence import LEVEL, Difference
 from taucmd.analysis.runs import Run
 from taucmd.analysis.scaling import Series
 from taucmd.analysis.wording import counted, seconds
-from taucmd.report import tables
-from taucmd.report.tables import named_table
+from taucmd.report.text import tables
+from taucmd.report.text.tables import named_table
 
 
 def verdict_sentence(comparison: Comparison) -> str:

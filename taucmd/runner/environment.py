@@ -1,16 +1,21 @@
 """The environment that a measured program runs in. The runtime reaches it through this alone, so
 no launcher's command line is ever parsed."""
 
+import os
 import re
+import subprocess
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from taucmd.builder import cuda, java, runtime
+from taucmd.builder import note, runtime
 from taucmd.errors import TauError
+from taucmd.features import all_features
+from taucmd.features.feature import Launch
 from taucmd.model.configuration import Configuration
 from taucmd.model.overrides import OTHER_VARIABLES
-from taucmd.runner import hardware, openmp, program
 
 _AFFECTS_PERFORMANCE = re.compile(
     r"(TAU|OMP|GOMP|KMP|MKL|OPENBLAS|BLIS|OMPI|PMIX|MPICH|MPIR|HYDRA|I_MPI|MV2|UCX|FI|PSM2|SLURM"
@@ -60,30 +65,53 @@ class Injection:
     searched: list[str]  # folders for the loader
     variables: dict[str, str]
     command: list[str] | None = None  # under a site's TAU, what runs in place of the user's
-    unmeasured: list[str] = field(default_factory=list)  # sentences on what the runtime lacks
+    unmeasured: list[str] = field(default_factory=list)  # what the runtime does without
+
+
+def _try_out(library: Path, variables: Mapping[str, str]) -> dict[str, str]:
+    from taucmd.finishing import raw
+
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {
+            "LD_LIBRARY_PATH": f"{library.parent}:{os.environ.get('LD_LIBRARY_PATH', '')}",
+            "LD_PRELOAD": library.name,
+            "TAUCMD_RAW": folder,
+            **variables,
+        }
+        subprocess.run(["cat", os.devnull], env={**os.environ, **settings}, capture_output=True)
+        files = Path(folder).glob(f"*{raw.SUFFIX}")
+        return {key: value for file in files for key, value in raw.read(file).facts.items()}
+
+
+def launch_of(
+    configuration: Configuration, library: Path, command: list[str], runs_here: bool = True
+) -> Launch:
+    """What the features get to see."""
+    return Launch(
+        configuration.target,
+        configuration.application,
+        configuration.measurement,
+        command,
+        runs_here,
+        library,
+        compile_settings=partial(note.compile_note, configuration, has_runtime=True, static=False),
+        try_out=partial(_try_out, library),
+        preloaded=[str(library)],
+        variables=configuration.measurement.variables(),
+    )
 
 
 def injection(configuration: Configuration, command: list[str], runs_here: bool) -> Injection:
     """Builds what the measurement needs, and refuses what this machine cannot provide."""
-    application, measurement = configuration.application, configuration.measurement
     built = runtime.build(configuration)
-    given = Injection(
-        [str(built.library)], [], measurement.variables(), unmeasured=list(built.unmeasured)
+    launch = launch_of(configuration, built.library, command, runs_here)
+    # The last are the most particular, and so have the most telling refusals.
+    for feature in reversed(all_features()):
+        feature.prepare(launch)
+    check_preloadable(launch.preloaded)
+    return Injection(
+        launch.preloaded, launch.searched, launch.variables, unmeasured=[*built.unmeasured]
     )
-    given.variables["TAUCMD_PYTHON_FRAMES"] = str(int(application.python is not False))
-    if application.java is False:
-        given.variables["TAUCMD_JAVA_AGENT"] = ""
-    elif application.java or program.starts_java(command):
-        given.searched.append(str(java.build(configuration)))
-        given.variables["TAUCMD_JAVA_AGENT"] = f"{given.searched[-1]}/{java.AGENT}"
-    if measurement.openmp == "ompt" and (libomp := openmp.stand_in(configuration.target, command)):
-        given.preloaded.append(str(libomp))
-        given.variables["TAUCMD_LIBOMP"] = str(libomp)
-    if measurement.cuda:
-        given.variables["CUDA_INJECTION64_PATH"] = str(cuda.build(configuration))
-    hardware.check(configuration, Path(given.preloaded[0]), command, runs_here)
-    check_preloadable(given.preloaded)
-    return given
 
 
 def inject(environment: dict[str, str], given: Injection) -> None:

@@ -9,12 +9,12 @@ from pathlib import Path
 from taucmd import select_file
 from taucmd.data.record import TrialRecord
 from taucmd.model.measurement import Measurement
-from taucmd.runner import program
+from taucmd.toolchain import executables
 
 
 def of_small_functions(paths: Iterable[str], least: int) -> str:
     """A selection file's text that leaves out the functions of fewer instructions than `least`."""
-    from taucmd.data import symbols
+    from taucmd.finishing import symbols
 
     names = sorted(
         {
@@ -32,20 +32,24 @@ def of_small_functions(paths: Iterable[str], least: int) -> str:
 def selection_for(measurement: Measurement, command: list[str]) -> str:
     text = select_file.read_text(measurement.select_file) if measurement.select_file else ""
     select_file.parse(text, measurement.select_file)
-    for word, executable in program.executables(command).items() if measurement.instruments else ():
+    for word, executable in (
+        executables.named_in(command).items() if measurement.instruments else ()
+    ):
         least = measurement.min_instructions or executable.min_instructions
-        text += of_small_functions([program.path_of(word)] if executable.built_for else [], least)
+        text += of_small_functions(
+            [executables.path_of(word)] if executable.built_for else [], least
+        )
     return text
 
 
 def write(about: TrialRecord, raw_folder: Path) -> None:
     """runtime/compiler/excluded.c reads these files."""
-    from taucmd.data import symbols
+    from taucmd.finishing import symbols
 
     selection = select_file.parse(about.selection, "the selection file")
-    for word, executable in program.executables(about.command).items():
+    for word, executable in executables.named_in(about.command).items():
         if executable.built_for:
-            path = program.path_of(word)
+            path = executables.path_of(word)
             ranges = (
                 struct.pack("=QQ", start, end)
                 for start, end, function in symbols.functions_in(path)

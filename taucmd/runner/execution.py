@@ -8,11 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from taucmd import launchers
-from taucmd.data import binaries, record
+from taucmd.data import record
 from taucmd.data.record import TrialRecord
 from taucmd.errors import TauError
-from taucmd.runner import environment, exclusions, launch, perf_events, program, site_run, survivors
+from taucmd.finishing import binaries
+from taucmd.runner import environment, exclusions, launch, program, site_run, survivors
 from taucmd.runner.environment import Injection
+from taucmd.toolchain import executables, perf_events
 
 
 def execute(
@@ -32,10 +34,10 @@ def execute(
             exclusions.write(about, raw_folder)
         found = (
             word
-            for word in program.executables(command)
+            for word in executables.named_in(command)
             if given and not launchers.is_launcher(word)
         )
-        binaries.keep(map(program.path_of, found), raw_folder)
+        binaries.keep(map(executables.path_of, found), raw_folder)
         if given and about.samples_faster_than_default():
             perf_events.allowed()
     about = replace(about, status="running", host=socket.gethostname(), started=time.time())

@@ -18,7 +18,8 @@ from taucmd.model.store import Store
 from taucmd.model.trials import Trial
 from taucmd.runner import apart, survivors
 
-_STORED_STATE = "stored.state"  # in the raw folder: what it was like when it was last finished
+# In the raw folder: what it was like when it was last finished.
+_STORED_STATE = "stored.state"
 _HEADER_BYTES = 64  # of a raw file: they tell its size so far, and whether its process has ended
 
 
@@ -44,7 +45,8 @@ def _outliving_note(about: TrialRecord, running: list[str]) -> str:
 
 
 def _store_taus_files(folder: Path, about: TrialRecord) -> TrialRecord:
-    from taucmd.data import loading, trial_folder
+    from taucmd.runner import loading
+    from taucmd.store import trial_folder
 
     try:
         trial_folder.save(loading.load(folder / record.RAW, with_trace=True), folder)
@@ -57,10 +59,11 @@ def _store_profile(
     folder: Path, about: TrialRecord, running: list[str]
 ) -> tuple[TrialRecord, bool]:
     """Also says whether the raw files can go."""
-    from taucmd.data import binaries, stored, trial_folder
     from taucmd.data.profile import MISSING_RANKS, OPENMP_BODY_GROUP
+    from taucmd.finishing import binaries, raw_folder
     from taucmd.model.measurement import Measurement
     from taucmd.runner import program
+    from taucmd.store import profile_file
 
     if about.setting("baseline"):
         path = program.likely_executable(about.command)
@@ -69,15 +72,15 @@ def _store_profile(
         about = _store_taus_files(folder, replace(about, problem=None))
         return about, not about.problem or not any((folder / record.RAW).glob("profile*"))
     unseen = program.unseen_runtime(folder / record.OUTPUT)
-    if not trial_folder.raw_files(folder):
-        if (folder / stored.NAME).exists():
+    if not raw_folder.raw_files(folder):
+        if (folder / profile_file.NAME).exists():
             return about, True
         if running:
             return replace(about, problem=_outliving_note(about, running)), False
         problem = about.problem or unseen or program.why_no_data(about.command)
         return replace(about, problem=problem), True
     try:
-        profile = trial_folder.finish_raw(folder, about, with_trace=True, is_live=bool(running))
+        profile = raw_folder.finish_raw(folder, about, with_trace=True, is_live=bool(running))
     except TauError as error:
         return replace(about, problem=str(error)), False
     measurement = Measurement.model_construct(**about.settings["measurement"])
@@ -90,7 +93,7 @@ def _store_profile(
         profile.notes.append(f"Not all ranks were measured: {unseen}")
     if about.left_running:
         profile.notes.append(_outliving_note(about, running))
-    stored.write(profile, folder / stored.NAME)
+    profile_file.write(profile, folder / profile_file.NAME)
     paths = {profile.metadata.of_thread(t)["Executable"] for t in range(len(profile.threads))}
     files = {path: binaries.kept_or_itself(path, folder / record.RAW) for path in sorted(paths)}
     hashes = {path: program.file_hash(files[path]) for path in files}
@@ -106,9 +109,9 @@ def _still_running(folder: Path, about: TrialRecord) -> list[str]:
 
 def _has_open_file(folder: Path) -> bool:
     """All that can be told from another host."""
-    from taucmd.data import raw, trial_folder
+    from taucmd.finishing import raw, raw_folder
 
-    return not all(map(raw.has_ended, trial_folder.raw_files(folder)))
+    return not all(map(raw.has_ended, raw_folder.raw_files(folder)))
 
 
 def _finish_raw_folder(folder: Path, about: TrialRecord) -> None:
@@ -137,7 +140,7 @@ def finish_folder(folder: Path, about: TrialRecord) -> TrialRecord:
     """If that fails, the record says why."""
     record.write(about, folder)
     if (folder / record.RAW).exists():
-        import taucmd.data.trial_folder  # noqa: F401  Both processes need it, and numpy with it.
+        import taucmd.finishing.raw_folder  # noqa: F401  Both processes need it, and numpy with it.
 
         reason = apart.run(lambda: _finish_raw_folder(folder, about))
         if reason and (folder / record.RAW).exists():

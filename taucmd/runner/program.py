@@ -6,12 +6,12 @@ import re
 import shutil
 from pathlib import Path
 
-from taucmd.builder import note
-from taucmd.builder.features import asked_for
 from taucmd.errors import TauError
+from taucmd.features import all_features
 from taucmd.launchers import is_launcher
 from taucmd.model.measurement import Measurement
-from taucmd.model.target import Target
+from taucmd.settings.target import Target
+from taucmd.toolchain import executables
 
 
 def task_count(command: list[str]) -> str:
@@ -41,21 +41,6 @@ def with_interpreter(command: list[str], target: Target) -> list[str]:
     return command
 
 
-def starts_java(command: list[str]) -> bool:
-    return any(re.search(r"(^|[/ ])java( |$)", word) for word in command)
-
-
-def path_of(word: str) -> str:
-    return word if os.path.isfile(word) else shutil.which(word) or ""
-
-
-def executables(command: list[str]) -> dict[str, note.Executable]:
-    """A guess, and only used for messages: any word may name the program."""
-    paths = {word: path_of(word) for word in command[:200]}
-    runnable = {w: Path(p) for w, p in paths.items() if p and os.access(p, os.X_OK)}
-    return {word: found for word in runnable if (found := note.inspect(runnable[word]))}
-
-
 def rebuild_advice(measurement: Measurement) -> str:
     wanted = {"plain": "without instrumentation", "manual": "for manual instrumentation"}
     how = wanted.get(measurement.build) or f"with {measurement.build}rumentation".replace("-", " ")
@@ -65,8 +50,19 @@ def rebuild_advice(measurement: Measurement) -> str:
     )
 
 
+def _check_linked_in(word: str, linked_in: list[str], measurement: Measurement) -> None:
+    for feature in all_features():
+        # The first release had no placement, and a program can be measured without.
+        is_missing = feature.name not in (*linked_in, "placement")
+        if is_missing and feature.is_asked(measurement):
+            raise TauError(
+                f"{word} is static, and the runtime in it cannot measure {feature.name}. "
+                "Link it again with `tau` before the compiler."
+            )
+
+
 def check_built_for(command: list[str], measurement: Measurement) -> None:
-    for word, executable in executables(command).items():
+    for word, executable in executables.named_in(command).items():
         if executable.built_for is None:
             continue
         if executable.built_for != measurement.build:
@@ -74,13 +70,8 @@ def check_built_for(command: list[str], measurement: Measurement) -> None:
                 f"{word} was built for another measurement. {rebuild_advice(measurement)}, "
                 "or select the measurement that it was built for."
             )
-        inside = executable.static_features
-        for name, is_asked in asked_for(measurement).items() if inside else ():
-            if is_asked and name not in (inside or ()):
-                raise TauError(
-                    f"{word} is static, and the runtime in it cannot measure {name}. "
-                    "Link it again with `tau` before the compiler."
-                )
+        if executable.static_features:
+            _check_linked_in(word, executable.static_features, measurement)
         if not executable.takes_runtime and not measurement.baseline:
             raise TauError(
                 f"{word} is static and was built for a baseline, without the runtime. "
@@ -104,11 +95,11 @@ def unseen(library: str) -> str:
 
 
 def why_no_data(command: list[str]) -> str:
-    if is_launcher(command[0]) and len(executables(command)) <= 1:
+    if is_launcher(command[0]) and len(executables.named_in(command)) <= 1:
         for word in command:
             if re.fullmatch(r"[\w.+-]*(/[\w.+-]+)+", word) and not os.path.exists(word):
                 return f"there is no {word}. Check the path, or build it first."
-    for word, executable in executables(command).items():
+    for word, executable in executables.named_in(command).items():
         if not executable.takes_runtime:
             return (
                 f"{word} is statically linked, so the runtime cannot be loaded into it. "
@@ -134,5 +125,5 @@ def file_hash(path: str) -> str | None:
 
 def likely_executable(command: list[str]) -> str | None:
     """For a run without the runtime, which would have told us."""
-    words = [word for word in executables(command) if not is_launcher(word)]
+    words = [word for word in executables.named_in(command) if not is_launcher(word)]
     return os.path.realpath(shutil.which(words[0]) or words[0]) if words else None

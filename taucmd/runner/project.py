@@ -38,21 +38,23 @@ class Project:
     def stored_result(
         self, experiment: Experiment, trial: Trial, reads_raw: bool = False
     ) -> Result:
-        from taucmd.data import trial_folder
+        from taucmd.finishing import raw_folder
+        from taucmd.store import trial_folder
 
         with self.store.read() as catalog:
             selected = catalog.selected_or_none()
         is_selected = selected is not None and selected.id == experiment.id
         label = str(trial.number) if is_selected else f"{experiment.name}:{trial.number}"
         folder = self.store.trial_folder(trial)
-        return trial_folder.load(label, folder, self.record(trial), reads_raw)
+        load = raw_folder.load if reads_raw else trial_folder.load
+        return load(label, folder, self.record(trial))
 
     def adopt(
         self, result: Result, description: str | None, experiment: Experiment | None = None
     ) -> Trial:
         """Adds a result from elsewhere; by default to the selected experiment."""
-        from taucmd.data import trial_folder
         from taucmd.runner.trial import register, withdraw
+        from taucmd.store import trial_folder
 
         about = result.record_or_stand_in()
         status = about.status if about.status in ("completed", "failed") else "interrupted"

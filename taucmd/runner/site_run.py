@@ -7,7 +7,8 @@ from taucmd import launchers
 from taucmd.builder import site_tau
 from taucmd.errors import TauError
 from taucmd.model.configuration import Configuration
-from taucmd.runner import environment, program
+from taucmd.runner import environment
+from taucmd.toolchain import compilers, executables
 
 
 def _exec_words(configuration: Configuration, uses_mpi: bool) -> list[str]:
@@ -25,7 +26,7 @@ def _exec_words(configuration: Configuration, uses_mpi: bool) -> list[str]:
         "-shmem": measurement.shmem,
     }
     listed = ",".join(sorted(tags if "mpi" in tags else {"serial", *tags}))
-    script = site_tau.home(configuration.target) / "bin/tau_exec"
+    script = compilers.tau_home(configuration.target) / "bin/tau_exec"
     return [str(script), "-T", listed, *(flag for flag in flags if flags[flag])]
 
 
@@ -33,7 +34,7 @@ def command_for(configuration: Configuration, command: list[str]) -> list[str]:
     """A program that TAU's scripts built has TAU in it, and a user's own tau_exec is kept."""
     if configuration.measurement.instruments or any(word.endswith("tau_exec") for word in command):
         return command
-    found, launched = program.executables(command), launchers.is_launcher(command[0])
+    found, launched = executables.named_in(command), launchers.is_launcher(command[0])
     words, awaited = [], True
     for index, word in enumerate(command):
         if awaited and (not launched or (index and word in found)):

@@ -13,15 +13,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from taucmd import select_file
-from taucmd.data import export, finishing, processes, raw
 from taucmd.data.profile import Profile
-from taucmd.data.raw import Process
 from taucmd.data.result import Result
-from taucmd.data.trace import stored
 from taucmd.errors import TauError, say
+from taucmd.finishing import finish, processes, raw
+from taucmd.finishing.raw import Process
+from taucmd.formats import export
 from taucmd.model.measurement import Measurement
 from taucmd.model.overrides import is_on, not_honoured, overridden
 from taucmd.runner import exclusions, tau_files
+from taucmd.store import trace_file
 
 _ENDED = ".ended"
 
@@ -79,13 +80,15 @@ def _write(
     selection += exclusions.of_small_functions(
         [found[0].facts["executable"]], measurement.min_instructions
     )
-    options = finishing.Options.of(dict(measurement), selection)
+    options = finish.Options.of(dict(measurement), selection)
     options = replace(options, trace_to=None if dump_prefix else path.with_suffix(".zip"))
-    profile = finishing.finish(members, options, notes)
+    profile = finish.finish(members, options, notes)
     if dump_prefix:
         _dump(profile, path.parent, dump_prefix)
         return
-    result = Result("", None, profile, trace=stored.open_if_any(path.with_suffix(".zip"), profile))
+    result = Result(
+        "", None, profile, trace=trace_file.open_if_any(path.with_suffix(".zip"), profile)
+    )
     if measurement.profile != "none":
         form = "snapshot" if is_child and measurement.profile != "tau" else measurement.profile
         tau_files.announce(tau_files.write_profile(result, form, path.parent), os.environ)
@@ -101,9 +104,9 @@ def _write(
         say(f"tau: {note}")
 
 
-def finish(path: Path, measurement: Measurement, dump_prefix: str | None) -> None:
+def _write_files_of(path: Path, measurement: Measurement, dump_prefix: str | None) -> None:
     notes: list[str] = []
-    found = finishing.read_processes([path], notes)
+    found = finish.read_processes([path], notes)
     if (
         found
         and not dump_prefix
@@ -123,7 +126,7 @@ def main(path: str, settings: str, dump_prefix: str | None = None) -> None:
         measurement, _ = overridden(Measurement.checked(json.loads(settings)), os.environ)
         if is_on(os.environ, "TAU_VERBOSE"):
             say(" ".join(["tau:", *(f"{k}={v}" for k, v in measurement.variables().items())]))
-        finish(Path(path), measurement, dump_prefix)
+        _write_files_of(Path(path), measurement, dump_prefix)
     except (TauError, OSError) as error:
         say(f"tau: {error} The data is in {path}; see `tau trial show`.")
 

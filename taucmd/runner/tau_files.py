@@ -10,15 +10,14 @@ from taucmd.model.overrides import is_on
 
 
 def write_profile(result: Result, form: str, folder: Path) -> list[Path]:
-    from taucmd.data import export
+    from taucmd.formats import export
 
     folder.mkdir(parents=True, exist_ok=True)
     return export.WRITERS[form](result.require_profile(), folder)
 
 
 def write_trace(result: Result, form: str, user: Mapping[str, str]) -> list[Path]:
-    from taucmd.data import export
-    from taucmd.data.formats import tau_trace_merge
+    from taucmd.formats import export, tau_trace_merge
 
     folder, name = Path(user.get("TRACEDIR") or "."), user.get("TAU_TRACEFILE")
     keeps = is_on(user, "TAU_KEEP_TRACEFILES")
@@ -54,7 +53,7 @@ def copy_trial(folder: Path, about: TrialRecord, user: Mapping[str, str]) -> Non
     """A job script that sets PROFILEDIR or TRACEDIR looks for the files there."""
     if not user.get("PROFILEDIR") and not user.get("TRACEDIR"):
         return
-    from taucmd.data import trial_folder
+    from taucmd.store import trial_folder
 
     try:
         result = trial_folder.load("", folder, about)

@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from taucmd import launchers
-from taucmd.builder import toolchain
 from taucmd.data import record
 from taucmd.data.record import TrialRecord
 from taucmd.errors import TauError, say, warn
@@ -23,6 +22,7 @@ from taucmd.runner import environment, exclusions, launch, program, schedulers, 
 from taucmd.runner.execution import execute
 from taucmd.runner.finish import finish_trial
 from taucmd.runner.recovery import own_identity
+from taucmd.toolchain import compilers
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def prepare(
     submitted: bool = False,
 ) -> Prepared:
     command, user = program.without_separator(command), {**user, **sweep}
-    target = toolchain.as_loaded(experiment.target.settings)
+    target = compilers.as_loaded(experiment.target.settings)
     command = program.with_interpreter(command, target)
     launch.find_executable(command[0])
     measurement, overrides = overridden(experiment.measurement.settings, user)
@@ -100,7 +100,7 @@ def prepare(
             selection=selection,
             overrides=overrides,
             environment=environment.worth_recording(user),
-            toolchain=toolchain.describe(configuration.target),
+            toolchain=compilers.describe(configuration.target),
             git_commit=_git_commit(),
             unmeasured=given.unmeasured if given else [],
         ),

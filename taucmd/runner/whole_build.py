@@ -5,8 +5,17 @@ import os
 import tempfile
 from pathlib import Path
 
-from taucmd.builder import cache, compiler_names, intercepted, toolchain
-from taucmd.builder.compilation import (
+from taucmd.builder import compiler_names, intercepted
+from taucmd.builder.compile_line import CompileLine
+from taucmd.builder.plan import current_configuration
+from taucmd.errors import say
+from taucmd.invocation import WRAPS_COMPILERS, python_command, user_environment
+from taucmd.location import project_to_build_for
+from taucmd.model.store import open_store
+from taucmd.runner import environment, launch
+from taucmd.settings.target import Target
+from taucmd.toolchain import cache, compilers
+from taucmd.toolchain.compilation import (
     SOURCES,
     Unit,
     arch_of,
@@ -14,14 +23,6 @@ from taucmd.builder.compilation import (
     link_library,
     sources_digest,
 )
-from taucmd.builder.compile_line import CompileLine
-from taucmd.builder.plan import current_configuration
-from taucmd.errors import say
-from taucmd.invocation import WRAPS_COMPILERS, python_command, user_environment
-from taucmd.model.location import project_to_build_for
-from taucmd.model.store import open_store
-from taucmd.model.target import Target
-from taucmd.runner import environment, launch
 
 _LIBRARY = "libtaucmd-build.so"
 
@@ -38,13 +39,13 @@ def is_one_compile(command: list[str]) -> bool:
 
 
 def _interceptor(target: Target) -> Path:
-    cc = toolchain.require(target.cc, "--cc")
+    cc = compilers.require(target.cc, "--cc")
 
     def fill(folder: Path) -> None:
         unit = Unit(cc, SOURCES / "build/intercept.c")
         link_library(cc, compile_units([unit], arch_of(target), folder), folder / _LIBRARY)
 
-    key = [sources_digest(), toolchain.identity(cc)]
+    key = [sources_digest(), compilers.identity(cc)]
     return cache.obtain("build", key, f"the wrapping of builds, for {cc}", fill) / _LIBRARY
 
 

@@ -12,8 +12,9 @@ from taucmd.analysis import calltree, sampling_error
 from taucmd.analysis.findings import Overhead, findings
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
-from taucmd.report import as_json, overview
-from taucmd.report.views import Query
+from taucmd.report import as_json
+from taucmd.report.text import overview
+from taucmd.report.text.views import Query
 
 SENT = "Message size sent to all nodes"
 PEAK = "Peak Memory Usage Resident Set Size (VmHWM) (KB)"

@@ -11,9 +11,9 @@ from harness import PROGRAMS, need
 from taucmd import select_file
 from taucmd.binary import debug_files
 from taucmd.binary.elf import Elf
-from taucmd.data import binaries, symbols
 from taucmd.data.profile import OPENMP_BODY_GROUP
-from taucmd.data.raw import Module
+from taucmd.finishing import binaries, symbols
+from taucmd.finishing.raw import Module
 
 INLINED = str(PROGRAMS / "inlined.cc")
 

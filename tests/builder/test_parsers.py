@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taucmd.builder import c_header
 from taucmd.builder.compile_line import CompileLine, split_response_file
 from taucmd.builder.compiler_names import is_compiler
+from taucmd.toolchain import c_header
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from harness import EXAMPLES, ROOT, need, write_run
 
-from taucmd.data import loading
-from taucmd.data.formats import tau_trace_merge
-from taucmd.data.formats.tau_trace_common import RECORD
+from taucmd.formats import tau_trace_merge
+from taucmd.formats.tau_trace_common import RECORD
+from taucmd.runner import loading
 
 OUTPUT = ROOT.parent / "shared" / "tau-output"
 with_taus_output = pytest.mark.skipif(not OUTPUT.exists(), reason="no ../shared/tau-output")

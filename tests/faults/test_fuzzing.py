@@ -12,15 +12,15 @@ from harness import PROGRAMS, ROOT, Workspace, damaged
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from taucmd.builder import c_header
 from taucmd.builder.source import c_family, fortran
 from taucmd.builder.source.edits import UnsupportedError
 from taucmd.builder.source.fortran_text import Form
-from taucmd.data.timer_names import parse_sampled, parse_timer
 from taucmd.errors import TauError
+from taucmd.formats.spelling.functions import parse_sampled, parse_timer
 from taucmd.model.measurement import Measurement
 from taucmd.model.overrides import OTHER_VARIABLES, overridden
 from taucmd.select_file import SelectFile
+from taucmd.toolchain import c_header
 
 STORED = ROOT / "tests/stored/1"
 VALUES = st.recursive(
@@ -43,8 +43,17 @@ def with_one_value_replaced(document, draw):
 
 
 def survives(work, *words):
-    with contextlib.suppress(AssertionError):  # any exit status, but no exception
-        work.ask(*words)
+    """With a result or our error, and no exception."""
+    assert work.ask(*words, status=None).returncode in (0, 1, 2)
+
+
+def test_a_failed_assertion_in_the_product_is_not_survived(work, monkeypatch):
+    def failing(words):
+        raise AssertionError("in the product")
+
+    monkeypatch.setattr("taucmd.cli.app.run", failing)
+    with pytest.raises(AssertionError, match="in the product"):
+        survives(work, "trial", "list")
 
 
 @given(st.data())

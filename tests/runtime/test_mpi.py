@@ -3,8 +3,8 @@ import re
 import pytest
 from harness import MPIS, need
 
-from taucmd.builder import mpi as mpi_builder
-from taucmd.builder import toolchain
+from taucmd.features.mpi import wrappers as mpi_builder
+from taucmd.toolchain import compilers
 
 
 def test_every_kind_of_receive_is_counted_in_world_ranks(work, mpi):
@@ -60,7 +60,7 @@ def test_an_abort_keeps_every_ranks_profile(work, mpi):
 
 
 def test_every_function_of_the_library_is_wrapped(work, mpi):
-    names = mpi_builder.wrappers(toolchain.detect({"mpi_cc": mpi[0]}), static=False).names
+    names = mpi_builder.build(compilers.detect({"mpi_cc": mpi[0]}), static=False).names
     header = work.run(mpi[0], "-E", "-x", "c", "-", input="#include <mpi.h>").stdout
     declared = set(re.findall(r"\bP(MPI_\w+) ?\(", header))
     source = "".join(f"char P{name}();" for name in declared - set(names))

@@ -3,9 +3,9 @@
 import pytest
 from harness import MPIS, need
 
-from taucmd.data import loading
 from taucmd.data.profile import MPI_WINDOW
 from taucmd.data.trace import matching
+from taucmd.runner import loading
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evid
 from taucmd.analysis.wording import counted, seconds
 from taucmd.data.libraries import is_system_library
 from taucmd.data.profile import ROOT, Profile
-from taucmd.data.trace.stored import Trace
+from taucmd.store.trace_file import Trace
 
 _TITLES = {
     "late sender": ("late_sender", "Late sender", "send"),

@@ -13,9 +13,9 @@ from taucmd.cli import projects
 from taucmd.cli.parsing import with_settings
 from taucmd.errors import TauError, UsageError, say, warn
 from taucmd.invocation import user_environment
-from taucmd.model.location import find_project
-from taucmd.model.target import DETECTED, JOB_KEYS, Target
+from taucmd.location import find_project
 from taucmd.model.trials import Trial
+from taucmd.settings.target import DETECTED, JOB_KEYS, Target
 
 if TYPE_CHECKING:
     from taucmd.runner.project import Project
@@ -59,7 +59,7 @@ def _with_passed_options(words: list[str], submit: bool) -> tuple[list[str], lis
 
 def _sum_up(project: "Project", plan: "Prepared", trial: Trial, brief: bool) -> None:
     """The program's exit status stands, whatever happens here."""
-    from taucmd.report import overview
+    from taucmd.report.text import overview
 
     try:
         say(overview.after_run(project.stored_result(plan.experiment, trial), brief))

@@ -15,7 +15,7 @@ from taucmd.model import trials
 from taucmd.model.catalog import Catalog
 from taucmd.model.store import open_store
 from taucmd.model.trials import Trial
-from taucmd.report import tables
+from taucmd.report.text import tables
 from taucmd.runner.recovery import is_at_work, open_recovered
 
 Trials = Annotated[

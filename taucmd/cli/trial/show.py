@@ -11,11 +11,11 @@ from taucmd.cli.listing import AsJson, one_style, print_json
 from taucmd.cli.parsing import with_optional_value
 from taucmd.cli.trial.sources import Source, load_one
 from taucmd.errors import UsageError, say, warn
-from taucmd.model.settings import Values, number
+from taucmd.settings.declaration import Values, number
 
 if TYPE_CHECKING:
     from taucmd.data.result import Result
-    from taucmd.report.views import Query
+    from taucmd.report.text.views import Query
 
 View = Literal[
     "flat", "top-down", "bottom-up", "lines", "callsites", "threads", "metrics", "events", "matrix",
@@ -45,7 +45,8 @@ def _suggest(result: "Result", destination: str) -> None:
 
 
 def _of_trace(result: "Result", window: str | None, query: "Query") -> dict[str, object]:
-    from taucmd.report import timeline, wait_views
+    from taucmd.report.page import timeline
+    from taucmd.report.text import wait_views
 
     if not window and not result.trace:
         return {}
@@ -117,7 +118,7 @@ def show(
     """Show where the time went, and what to fix first."""
     from taucmd.analysis import summary
     from taucmd.report import as_json as json_report
-    from taucmd.report import overview, placement_view, resource_views, views, wait_views
+    from taucmd.report.text import overview, placement_view, resource_views, views, wait_views
 
     styles = {
         "view": view is not None,
@@ -161,7 +162,7 @@ def show(
     elif as_json:
         print_json(json_report.document(result, query, overhead))
     elif html:
-        from taucmd.report import html as page
+        from taucmd.report.page import html as page
 
         write_page(
             html,

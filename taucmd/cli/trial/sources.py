@@ -35,7 +35,7 @@ def _is_path(reference: str | None) -> bool:
 def _from_path(path: str) -> "Result":
     from pathlib import Path
 
-    from taucmd.data.loading import load
+    from taucmd.runner.loading import load
 
     return load(Path(path))
 

@@ -53,8 +53,8 @@ def compare(
     """Say whether a change helped, in which functions, and what else was different."""
     from taucmd.analysis import comparison
     from taucmd.data.profile import is_time
-    from taucmd.model.settings import number
     from taucmd.report import studies
+    from taucmd.settings.declaration import number
 
     one_style(json=as_json, html=html is not None)
     allowed = None
@@ -67,7 +67,7 @@ def compare(
     if as_json:
         print_json(studies.comparison_json(found))
     elif html:
-        from taucmd.report.html import comparison_page
+        from taucmd.report.page.html import comparison_page
 
         write_page(html, comparison_page(found, unit, limit))
     else:
@@ -99,7 +99,7 @@ def scaling(
     if as_json:
         print_json([asdict(series) for series in study])
     elif html:
-        from taucmd.report.html import scaling_page
+        from taucmd.report.page.html import scaling_page
 
         write_page(html, scaling_page(study, limit))
     else:

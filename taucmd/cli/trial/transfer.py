@@ -8,7 +8,7 @@ import typer
 from taucmd.cli import projects
 from taucmd.cli.trial.sources import Source, load_one
 from taucmd.errors import say, warn
-from taucmd.model.location import find_project
+from taucmd.location import find_project
 
 Format = Literal[
     "tau", "merged", "snapshot", "summary", "csv", "speedscope", "otf2", "perfetto", "archive"
@@ -28,7 +28,7 @@ def export(
     destination: Annotated[Path, typer.Option(metavar="DIR", help="Made if need be.")] = Path(),
 ) -> None:
     """Write a trial's profile or trace for other tools, or the whole trial as an archive."""
-    from taucmd.data.export import export as write
+    from taucmd.formats.export import export as write
 
     result, _ = load_one(source)
     written = write(result, form, destination)
@@ -45,8 +45,8 @@ def import_trial(
     ] = None,
 ) -> None:
     """Add a profile from elsewhere to the selected experiment, as a trial."""
-    from taucmd.data.loading import load
-    from taucmd.report import overview
+    from taucmd.report.text import overview
+    from taucmd.runner.loading import load
     from taucmd.runner.project import Project
 
     result = load(path)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Protocol
 
 from taucmd.errors import TauError
-from taucmd.model.target import DETECTED
 from taucmd.runner.schedulers import commands, job_files
 from taucmd.runner.schedulers.flux import Flux
 from taucmd.runner.schedulers.grid_engine import GridEngine
@@ -17,6 +16,7 @@ from taucmd.runner.schedulers.lsf import Lsf
 from taucmd.runner.schedulers.pbs import Pbs, Torque
 from taucmd.runner.schedulers.request import Request
 from taucmd.runner.schedulers.slurm import Slurm
+from taucmd.settings.target import DETECTED
 
 FAULTS = ("node failure", "out of memory")  # The other endings interrupt a trial.
 

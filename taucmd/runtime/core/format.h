@@ -1,4 +1,4 @@
-/* The raw data file of one process. taucmd/data/raw.py reads it; docs/formats.md describes it.
+/* The raw data file of one process. taucmd/finishing/raw.py reads it; see docs/formats.md.
  *
  * The file is a header followed by blocks. Pointers are stored as the process saw them, and
  * `base` turns them into offsets. The file is valid after every store instruction, because the

@@ -1,5 +1,5 @@
 /* A thread's trace: words of 32 bits, appended to a mapped chunk of the process's trace file.
- * taucmd/data/trace/raw_words.py reads it; docs/formats.md describes it.
+ * taucmd/finishing/raw_words.py reads it; docs/formats.md describes it.
  *
  * Each word says what it is, and a record's last word is its verb, so the trace is readable
  * wherever the process is killed. A word of 0 ends a chunk. Callers have claimed the thread. */

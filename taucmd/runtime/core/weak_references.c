@@ -1,6 +1,7 @@
 /* A program can ask whether it has MPI by a weak reference to MPI_Init, which the loader binds to
- * our wrapper. dlsym does not find our wrappers (see taucmd/builder/borrowed_names.py), so it tells
- * what such a reference would have been without us. Those that would have been null are made so. */
+ * our wrapper. dlsym does not find our wrappers (see taucmd/toolchain/borrowed_names.py), so it
+ * tells what such a reference would have been without us. Those that would have been null are made
+ * so. */
 #include "core/dynamic_symbols.h"
 
 #ifndef TAU_STATIC

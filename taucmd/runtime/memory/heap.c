@@ -107,7 +107,15 @@ TAU_DECLARE_WRAP(aligned_alloc);
 TAU_DECLARE_WRAP(valloc);
 TAU_DECLARE_WRAP(posix_memalign);
 
-void *TAU_WRAP(malloc)(size_t size) { RETURN_ALLOCATED(TAU_REAL(malloc)(size), size); }
+/* dlerror calls realloc while it holds the error, which a lookup of realloc would then free. The
+ * error came from malloc, so realloc is looked up together with that. */
+TAU_INLINE __typeof__(&malloc) find_malloc(void) {
+  __typeof__(&malloc) found = TAU_REAL(malloc);
+  (void)TAU_REAL(realloc);
+  return found;
+}
+
+void *TAU_WRAP(malloc)(size_t size) { RETURN_ALLOCATED(find_malloc()(size), size); }
 void *TAU_WRAP(valloc)(size_t size) { RETURN_ALLOCATED(TAU_REAL(valloc)(size), size); }
 
 /* dlsym can call calloc and free while it looks for them. It makes do without either. */

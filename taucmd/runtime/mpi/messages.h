@@ -1,4 +1,4 @@
-/* What the generated wrappers call to count messages. taucmd/builder/mpi_table.py says which
+/* What the generated wrappers call to count messages. taucmd/features/mpi/table.py says which
  * wrapper calls what. All but the claims run after the MPI call, and only if it succeeded, so no
  * bad handle reaches MPI through us. */
 #ifndef TAU_MPI_MESSAGES_H

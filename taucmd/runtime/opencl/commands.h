@@ -1,4 +1,4 @@
-/* What the generated wrappers of OpenCL call. taucmd/builder/opencl.py says which calls what. */
+/* What the generated wrappers of OpenCL call. taucmd/features/opencl.py says which calls what. */
 #ifndef TAU_COMMANDS_H
 #define TAU_COMMANDS_H
 

@@ -1,0 +1,109 @@
+"""CUDA's calls, kernels and copies, through a library that its driver loads."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from taucmd.errors import TauError
+from taucmd.features.feature import (
+    Bench,
+    Feature,
+    Launch,
+)
+from taucmd.settings.declaration import BOOLEAN, Setting, choice
+from taucmd.toolchain import cache, compilers
+from taucmd.toolchain.compilation import SOURCES, Unit, arch_of, compile_units, link_library
+
+_LIBRARY = "libtaucmd-cuda.so"
+_NOTES = {
+    "cuda error": "CUDA was not fully recorded: {value}.",
+}
+
+
+class Settings:
+    cuda: Annotated[
+        bool, Setting(BOOLEAN, "Time CUDA's calls, kernels and copies.", records=True)
+    ] = False
+    cupti_api: Annotated[
+        Literal["runtime", "driver", "both"],
+        Setting(
+            choice("runtime", "driver", "both"), "Which of CUDA's calls to time.", "TAU_CUPTI_API"
+        ),
+    ] = "runtime"
+    thread_per_gpu_stream: Annotated[
+        bool, Setting(BOOLEAN, "Show each CUDA stream as a thread.", "TAU_THREAD_PER_GPU_STREAM")
+    ] = False
+
+
+class Application:
+    cuda: Annotated[bool, Setting(BOOLEAN, "The program uses CUDA, so measurements record it.")] = (
+        False
+    )
+
+
+def _in_toolkit(toolkit: str | None, *patterns: str) -> Path:
+    homes = (Path(toolkit), Path(toolkit, "extras/CUPTI")) if toolkit else ()
+    for path in (path for home in homes for pattern in patterns for path in home.glob(pattern)):
+        return path
+    raise TauError(
+        "measuring CUDA needs a CUDA toolkit with CUPTI, and the target has none. "
+        "Install it or load its module, then run: tau target edit --cuda-toolkit DIR"
+    )
+
+
+def build_library(launch: Launch) -> Path:
+    target = launch.target
+    header = _in_toolkit(target.cuda_toolkit, "include/cupti.h")
+    cupti = _in_toolkit(target.cuda_toolkit, "lib64/libcupti.so", "lib/**/libcupti.so").resolve()
+    cc = compilers.require(target.cc, "--cc")
+
+    def fill(folder: Path) -> None:
+        flags = ("-isystem", str(header.parent), "-idirafter", f"{target.cuda_toolkit}/include")
+        objects = compile_units(
+            [Unit(cc, SOURCES / "cuda/cupti.c", flags)], arch_of(target), folder
+        )
+        rpath = ("-Xlinker", "-rpath", "-Xlinker", f"{launch.library.parent}:{cupti.parent}")
+        link_library(cc, objects, folder / _LIBRARY, str(launch.library), str(cupti), *rpath)
+
+    return (
+        cache.obtain(
+            "cuda", [str(cupti), str(launch.library.parent)], f"CUDA through {cupti}", fill
+        )
+        / _LIBRARY
+    )
+
+
+def _require_gpu() -> None:
+    if not any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg"))):
+        raise TauError(
+            "--cuda needs an NVIDIA GPU and its driver, and this machine has none. "
+            "Run the trial on a node that has one."
+        )
+
+
+def _prepare(launch: Launch) -> None:
+    if launch.measurement.cuda:
+        launch.variables["CUDA_INJECTION64_PATH"] = str(build_library(launch))
+        if launch.runs_here:
+            _require_gpu()
+
+
+def _probe(bench: Bench) -> str:
+    library = build_library(bench.launch(cuda=True))
+    _require_gpu()
+    return f"through CUPTI, in {library}"
+
+
+FEATURE = Feature(
+    "cuda",
+    Settings,
+    Application,
+    recorded_by=("cuda", True),
+    is_asked=lambda measurement: measurement.cuda,
+    needs=("device",),
+    needs_dynamic_link=True,
+    has_part=False,
+    prepare=_prepare,
+    probes={"CUDA": _probe},
+    notes=_NOTES,
+)

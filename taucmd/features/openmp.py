@@ -1,0 +1,112 @@
+"""OpenMP's regions, tasks and waits, through OMPT.
+
+gcc's libgomp has no OMPT. LLVM's libomp has, and takes libgomp's calls if it is loaded first.
+"""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Annotated, Literal
+
+from taucmd.errors import TauError
+from taucmd.features.feature import (
+    Build,
+    Feature,
+    Launch,
+    Part,
+)
+from taucmd.settings.declaration import BOOLEAN, Setting, choice
+from taucmd.settings.target import Target
+from taucmd.toolchain import compilers, executables, libgomp
+
+_NAMES = ("libomp.so.5", "libomp.so", "libiomp5.so")
+_HAS_OMPT = re.compile(r"lib(omp|iomp5|nvomp|craymp)[.-]")
+_NOTES = {
+    "libgomp": "gcc's libgomp has no OMPT, so the program ran on {value} in its place.",
+}
+
+
+class Settings:
+    openmp: Annotated[
+        Literal["ompt", "ignore"],
+        Setting(
+            choice("ompt", "ignore", true="ompt", false="ignore"),
+            "Time OpenMP's regions, tasks and waits, through OMPT; needs no rebuild.",
+            records=True,
+        ),
+    ] = "ignore"
+
+
+class Application:
+    openmp: Annotated[
+        bool, Setting(BOOLEAN, "The program uses OpenMP, so measurements record it.", listed=True)
+    ] = False
+
+
+def _find_libomp(target: Target) -> Path | None:
+    folders = filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))
+    candidates = [Path(folder, name) for folder in folders for name in _NAMES]
+    for compiler in filter(None, map(shutil.which, (target.cc or "cc", "clang"))):
+        asked = (compilers.probe([compiler, f"-print-file-name={name}"]) for name in _NAMES)
+        candidates += (Path(answer.stdout.strip()) for answer in asked)
+    return next(
+        (path.resolve() for path in candidates if path.is_absolute() and path.is_file()), None
+    )
+
+
+def _require_libomp(target: Target) -> Path:
+    if not (path := _find_libomp(target)):
+        raise TauError(
+            "measuring the OpenMP of gcc's programs needs LLVM's libomp. Install it (libomp-dev), "
+            "or put it on LD_LIBRARY_PATH; or run: tau measurement edit --openmp ignore"
+        )
+    return path
+
+
+def _check_provides(libomp: Path, word: str) -> None:
+    """A call that libomp lacks would go to libgomp, which knows nothing of the running team."""
+    undefined = compilers.probe(["nm", "-D", "--undefined-only", executables.path_of(word)]).stdout
+    used = set(re.findall(r"\b(?:GOMP|omp)_\w+@\S+", undefined))
+    if missing := sorted(used - compilers.defined_symbols(str(libomp))):
+        raise TauError(
+            f"{word} calls {missing[0]}, which {libomp} does not have. Put a newer libomp on "
+            "LD_LIBRARY_PATH, or run: tau measurement edit --openmp ignore"
+        )
+
+
+def _stand_in(target: Target, command: list[str]) -> Path | None:
+    """The library to preload; None if the program has a runtime with OMPT of its own."""
+    found = executables.named_in(command)
+    on_libgomp = [word for word in found if "libgomp.so.1" in found[word].libraries]
+    if not on_libgomp:
+        libraries = (name for executable in found.values() for name in executable.libraries)
+        return None if any(map(_HAS_OMPT.match, libraries)) else _find_libomp(target)
+    libomp = _require_libomp(target)
+    for word in on_libgomp:
+        _check_provides(libomp, word)
+    return libomp
+
+
+def _prepare(launch: Launch) -> None:
+    if launch.measurement.openmp == "ompt" and (libomp := _stand_in(launch.target, launch.command)):
+        launch.preloaded.append(str(libomp))
+        launch.variables["TAUCMD_LIBOMP"] = str(libomp)
+
+
+def _part(build: Build) -> Part:
+    return Part(("openmp/*.c",), borrowed=libgomp.OPENS_REGION | {"GOMP_task": "GOMP_2.0"})
+
+
+FEATURE = Feature(
+    "openmp",
+    Settings,
+    Application,
+    recorded_by=("openmp", "ompt"),
+    is_asked=lambda measurement: measurement.openmp == "ompt",
+    part=_part,
+    order=13,
+    prepare=_prepare,
+    probes={"OpenMP": lambda bench: f"OMPT; gcc's programs run on {_require_libomp(bench.target)}"},
+    notes=_NOTES,
+)

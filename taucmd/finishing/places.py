@@ -1,0 +1,318 @@
+"""Where each of a thread's raw nodes is in the named call tree."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from taucmd.data import libraries
+from taucmd.data.profile import (
+    KERNEL_GROUP,
+    OPENMP_BODY_GROUP,
+    OPENMP_GROUP,
+    OPENMP_RUNTIME_GROUP,
+    OPENMP_WAIT_GROUP,
+    OUTER_FRAMES,
+    ROOT,
+    Function,
+    SharedWork,
+    Site,
+)
+from taucmd.finishing.raw import FRAMES, THROTTLED, TIMERS, Kind, Label, Node, Process, Thread
+from taucmd.finishing.symbols import Frame, Stack, demangled
+from taucmd.finishing.tables import Tables
+from taucmd.select_file import host_of, split_name
+
+_MARKERS = {Kind.FOLDED: "[deeper calls]", Kind.CUT: OUTER_FRAMES}
+_BEFORE_MAIN = {"_start", "__libc_start_call_main", "clone", "clone3", "__clone", "start_thread"}
+_BEFORE_MAIN |= {"__clone3", "_dl_start_user", "[libc.so.6]"}
+_WITH_A_BODY = ("OpenMP parallel", "OpenMP task")
+_TEAM_GROUP, _OF_BODY = "OpenMP team", "of body"  # see runtime/teams/team.c
+
+
+class _Construct(NamedTuple):
+    """The innermost OpenMP construct. The runtime calls its body and its tasks, so the path goes
+    back to it after the runtime's frames."""
+
+    path: int
+    function: int
+    region: int  # the function of the outermost parallel region; -1 between regions
+    # With --openmp, samples are unwound past a construct, through these functions around it.
+    hosts: frozenset[int] = frozenset()
+
+
+class Place(NamedTuple):
+    path: int
+    function: int
+    timer: int  # the raw node of the innermost timer, which may be the node itself
+    file: str = ""
+    line: int = 0
+    below: int = 0  # the kind of that timer, while its own frame can still follow
+    dissolved: bool = False  # it is a timer that is left out: its time goes to its parent
+    site: Site | None = None  # the innermost line of the program's own
+    in_script: bool = False  # that line is an interpreter's, and so stands for all native code
+    construct: _Construct | None = None
+    work: SharedWork | None = None
+    # If the last frames were the OpenMP runtime's, which are left out: what it was doing.
+    in_runtime: Function | None = None
+
+
+def labelled(label: Label) -> Function:
+    line = int(label.line) if label.line.isdecimal() else 0
+    name = demangled(label.name) if label.group == KERNEL_GROUP else label.name
+    return Function(name, label.file, line, label.group or "TAU_DEFAULT")
+
+
+def _bare(name: str) -> str:
+    """What a parser of source and a reader of symbols both call a routine."""
+    return re.sub(r"<.*>", "", split_name(name)[0]).rpartition("::")[2]
+
+
+def _is_unnamed(function: Function) -> bool:
+    return function.name.startswith("[") and function.group != OPENMP_BODY_GROUP
+
+
+def _has_own_line(frame: Frame) -> bool:
+    """Whether a frame is at a known line of the program's own source."""
+    if not frame.line or libraries.is_system_library(frame.function.library):
+        return False
+    return not libraries.is_system_header(frame.file)
+
+
+class Places:
+    def __init__(
+        self, tables: Tables, process: Process, thread: Thread, stack_at: Callable[[Node], Stack]
+    ) -> None:
+        self.tables, self.process, self.thread, self._stack_at = tables, process, thread, stack_at
+        self.times_constructs = "openmp" in process.facts  # --openmp
+        root = tables.functions.add(Function(ROOT, group="TAU_UTILITY"))
+        self.root = Place(tables.paths[-1, root], root, thread.root)
+        self.by_node = {thread.root: self.root}
+        for address, node in sorted(thread.nodes.items(), key=lambda item: item[1].depth):
+            if node.parent and node.kind not in (Kind.EVENT, Kind.OFF_CPU):
+                self.by_node[address] = self._place(address, node)
+            elif node.flags & THROTTLED and (stack := self.stack(node)):
+                tables.functions.add(stack[0].function._replace(throttled=True))
+
+    def of(self, address: int) -> Place:
+        return self.by_node.get(address, self.root)
+
+    def function_at(self, place: Place) -> Function:
+        return self.tables.functions.functions[place.function]
+
+    def stack(self, node: Node) -> Stack:
+        if node.kind not in (Kind.LIBRARY, Kind.NAMED, Kind.SCRIPT):
+            return self._stack_at(node)
+        function = labelled(self.process.labels.get(node.address, Label()))
+        if function.group == _TEAM_GROUP:
+            return ()
+        return (
+            Frame(function, function.file, node.script_line if node.kind == Kind.SCRIPT else 0),
+        )
+
+    def child(self, parent: Place, function: Function) -> Place:
+        number = self.tables.functions.add(function)
+        return Place(
+            self.tables.paths[parent.path, number],
+            number,
+            parent.timer,
+            site=parent.site,
+            in_script=parent.in_script,
+            construct=parent.construct,
+            work=parent.work,
+        )
+
+    def ancestry(self, address: int) -> Iterator[tuple[int, Node]]:
+        """A node and those above it, short of the root."""
+        for _ in self.thread.nodes:
+            if not (node := self.thread.nodes.get(address)) or not node.parent:
+                return
+            yield address, node
+            address = node.parent
+
+    def frames_above(self, address: int) -> Iterator[Frame]:
+        """Innermost first."""
+        for _, node in self.ancestry(address):
+            yield from reversed(self.stack(node) if node.kind in (*FRAMES, *TIMERS) else ())
+
+    def _place(self, address: int, node: Node) -> Place:
+        parent = self.of(node.parent)
+        if node.kind == Kind.LIBRARY and "cuda" in self.process.facts:
+            parent = self._outside_cuda(node.parent)
+        if node.kind in FRAMES:
+            return self._place_frames(parent, self.stack(node), node.kind == Kind.SCRIPT)
+        label = self.process.labels.get(node.address, Label())
+        if node.kind == Kind.NAMED and label.group == _TEAM_GROUP:
+            return self._place_region(node, label)._replace(timer=address)
+        if node.kind in TIMERS and (stack := self.stack(node)):
+            return self._place_timer(parent, node, stack[0].function)._replace(timer=address)
+        if node.kind == Kind.CUT and (
+            parent.in_runtime or (parent.construct and self.times_constructs)
+        ):
+            return parent
+        return self.child(parent, Function(_MARKERS.get(Kind(node.kind), "[unknown code]")))
+
+    def _outside_cuda(self, address: int) -> Place:
+        """CUPTI calls us from inside CUDA, whose own frames say nothing."""
+        for at, node in self.ancestry(address):
+            stack = self.stack(node) if node.kind == Kind.FRAME else None
+            if stack is None or (stack and not libraries.is_cuda(stack[0].function)):
+                return self.of(at)
+        return self.root
+
+    def _is_timed_already(self, place: Place, function: Function) -> bool:
+        """Whether it is an instrumented body, inside the timer of its own construct."""
+        if place.construct is None or function.group != OPENMP_BODY_GROUP:
+            return False
+        return self.times_constructs or self.tables.functions.add(function) == place.function
+
+    def _place_timer(self, parent: Place, node: Node, function: Function) -> Place:
+        if not self.tables.keeps(function) or self._is_timed_already(parent, function):
+            return parent._replace(dissolved=True, below=0, in_runtime=None)
+        if function.group == OPENMP_GROUP:
+            return self._place_construct(parent, node, function)
+        place = self.child(parent, function)
+        if node.kind == Kind.LIBRARY:
+            return place._replace(file=parent.file, line=parent.line)
+        if function.group in (OPENMP_WAIT_GROUP, OPENMP_RUNTIME_GROUP):
+            outside = parent.construct or _Construct(parent.path, parent.function, -1)
+            return place._replace(
+                file=parent.file, line=parent.line, construct=outside, in_runtime=function
+            )
+        construct = None if self.times_constructs else place.construct
+        return place._replace(below=node.kind, construct=construct)
+
+    def _inside(self, parent: Place, place: Place, hosts: frozenset[int]) -> Place:
+        """Makes `place` the innermost construct."""
+        outer = parent.construct.region if parent.construct else -1
+        region = outer if outer >= 0 else place.function
+        return place._replace(construct=_Construct(place.path, place.function, region, hosts))
+
+    def _place_construct(self, parent: Place, node: Node, function: Function) -> Place:
+        site = self.thread.nodes.get(node.parent)
+        if site and "libgomp" in self.process.facts and function.name in _WITH_A_BODY:
+            body = next((frame.function for frame in self.stack(site)), function)
+            if body.group == OPENMP_BODY_GROUP and body.line:
+                parent = parent._replace(file=body.file, line=body.line)
+        where = f" {os.path.basename(parent.file)}:{parent.line}" if parent.line else ""
+        named = function._replace(name=function.name + where, file=parent.file, line=parent.line)
+        if function.name == "OpenMP task" and site and site.kind == Kind.FRAME:
+            parent = self.of(site.parent)  # That frame made the task; it need not be running.
+        hosts = parent.construct.hosts if parent.construct else frozenset()
+        place = self.child(parent, named)._replace(file=parent.file, line=parent.line)
+        return self._inside(parent, place, hosts | {parent.function})
+
+    def _body_opened_at(self, call: Place) -> Function:
+        host = self.function_at(call)
+        where = f"line {call.line}" if call.line else "region"
+        name = f"{host_of(host.name) or host.name} [OpenMP {where}]"
+        return Function(name, call.file, call.line, OPENMP_BODY_GROUP, host.library)
+
+    def _place_region(self, node: Node, label: Label) -> Place:
+        """A region of a sampled run is known by its body, or else by the line that opened it."""
+        parent, body = self.of(node.parent), None
+        if label.name == _OF_BODY and (frame := self.thread.nodes.get(node.parent)):
+            parent = self.of(frame.parent)
+            body = next((each.function for each in self.stack(frame)), None)
+        if not body or body.group != OPENMP_BODY_GROUP:
+            body = self._body_opened_at(parent)
+        if self.tables.keeps(body):
+            place = self.child(parent, body)._replace(file=body.file, line=body.line)
+        else:
+            place = parent._replace(dissolved=True)
+        if body.line and not place.in_script:
+            place = place._replace(site=Site(place.function, body.file, body.line))
+        return self._inside(
+            parent, place._replace(below=Kind.FUNCTION, in_runtime=None), frozenset()
+        )
+
+    def _own_frames(self, place: Place, stack: Stack, numbers: list[int]) -> int:
+        """How many of the outer frames at an address are the timer's function and its callers."""
+        if place.below == Kind.FUNCTION and place.function in numbers:
+            return numbers.index(place.function) + 1
+        if place.below != Kind.NAMED:
+            return 0
+        timer = self.function_at(place).name
+        name = _bare(timer.removeprefix("Loop: ").partition(", line ")[0])
+        names = [_bare(frame.function.name) for frame in stack]
+        return names.index(name) + 1 if name in names else 1
+
+    def _is_start_up(self, place: Place, name: str) -> bool:
+        if name.startswith("__libc_start_main"):
+            return place.timer == self.root.timer
+        return place.path == self.root.path and name in _BEFORE_MAIN
+
+    def _is_constructs_own(self, place: Place, number: int, function: Function) -> bool:
+        """Whether a frame is the body of the construct that `place` is in, or around it."""
+        construct = place.construct
+        if self.times_constructs:
+            return function.group == OPENMP_BODY_GROUP or bool(
+                construct and number in construct.hosts
+            )
+        if not construct or construct.region < 0:
+            return False
+        is_first = bool(place.in_runtime) or place.path == construct.path
+        may_be_it = _is_unnamed(function) or (
+            function.group == OPENMP_BODY_GROUP and not function.line
+        )
+        return is_first and (number == construct.function or may_be_it)
+
+    def _work_at(self, place: Place, frame: Frame, is_body: bool) -> SharedWork | None:
+        if not place.construct or place.construct.region < 0:
+            return place.work
+        region, library = place.construct.region, frame.function.library
+        if loop := self.tables.loop_at(library, frame.file, frame.line):
+            return SharedWork(region, frame.file, loop.line, loop.directive)
+        return SharedWork(region, frame.file, frame.line, "") if is_body else place.work
+
+    def _place_frame(self, place: Place, frame: Frame, number: int, is_timers: bool) -> Place:
+        function, construct = frame.function, place.construct
+        if self._is_start_up(place, function.name):
+            return self.root._replace(timer=place.timer)
+        path, owner = place.path, place.function
+        is_body = self._is_constructs_own(place, number, function)
+        if construct and (is_body or place.in_runtime):
+            path, owner = construct.path, construct.function
+        repeats = number == owner and _is_unnamed(function)
+        if not (is_timers or is_body or repeats) and self.tables.keeps(function):
+            path, owner = self.tables.paths[path, number], number
+        site = place.site
+        is_own_line = _has_own_line(frame)
+        if is_own_line and not place.in_script:
+            site = Site(owner, frame.file, frame.line)
+        return Place(
+            path,
+            owner,
+            place.timer,
+            frame.file,
+            frame.line,
+            site=site,
+            in_script=place.in_script,
+            construct=construct,
+            work=self._work_at(place, frame, is_body) if is_own_line else place.work,
+        )
+
+    def _place_frames(self, place: Place, stack: Stack, is_script: bool) -> Place:
+        if not stack:
+            return place
+        outermost = stack[0].function
+        if libraries.is_openmp_runtime(outermost):
+            return place._replace(
+                in_runtime=place.in_runtime or libraries.openmp_activity(outermost)
+            )
+        if place.in_runtime and libraries.is_system_library(outermost.library):
+            return place
+        if (
+            place.in_runtime
+            and not place.construct
+            and _is_unnamed(outermost)
+            and place.path != self.root.path
+        ):
+            stack = (Frame(self._body_opened_at(place), "", 0),)  # of a team of one
+        numbers = [self.tables.functions.add(frame.function) for frame in stack]
+        own = self._own_frames(place, stack, numbers)
+        if is_script:
+            place = place._replace(in_script=False)
+        for index, (number, frame) in enumerate(zip(numbers, stack, strict=True)):
+            place = self._place_frame(place, frame, number, index < own)
+        return place._replace(in_script=True) if is_script else place

@@ -1,0 +1,162 @@
+"""Which of a run's processes are the program, what each is numbered, and when it ended.
+
+The runtime reaches every process of a run, so launchers and a script's helpers leave files too.
+"""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+
+from taucmd.finishing.raw import FRAMES, TIMERS, Process, Thread
+
+_SYSTEM_FOLDERS = ("/bin/", "/usr/bin/", "/sbin/", "/usr/sbin/")
+_NOTEWORTHY_SECONDS = 0.1
+_MOST_RANKS = 1 << 22  # A damaged file could claim any number.
+
+
+@dataclass(frozen=True)
+class Member:
+    process: Process
+    node: int
+    context: int
+    end_ticks: int
+
+
+def has_timers(thread: Thread) -> bool:
+    return any(node.kind in TIMERS and node.calls for node in thread.nodes.values())
+
+
+def sampled_ticks(thread: Thread) -> int:
+    return sum(node.ticks for node in thread.nodes.values() if node.kind in FRAMES)
+
+
+def _sampled_seconds(process: Process) -> float:
+    return sum(map(sampled_ticks, process.threads)) * process.seconds_per_tick
+
+
+def _seconds_alive(process: Process) -> float:
+    return (process.last_sign_of_life - process.start_ticks) * process.seconds_per_tick
+
+
+def _is_timed(process: Process) -> bool:
+    return any(map(has_timers, process.threads))
+
+
+def _is_busy(process: Process) -> bool:
+    return _is_timed(process) or _sampled_seconds(process) > 0
+
+
+def _executable(process: Process) -> str:
+    return process.facts.get("executable", "")
+
+
+def _only_waits_for_others(process: Process, others: list[Process]) -> bool:
+    """A launcher, or a wrapper that ended in exec, does little beside what it starts."""
+    if _is_timed(process):
+        return False
+    end = process.epoch(process.end_ticks) if process.end_ticks else float("inf")
+    started = [
+        other
+        for other in others
+        if process.start_epoch < other.start_epoch < end
+        and _executable(other) != _executable(process)
+    ]
+    work = sum(map(_seconds_alive, started))
+    return bool(started) and _sampled_seconds(process) < max(work / 2, _NOTEWORTHY_SECONDS)
+
+
+def is_helper(process: Process) -> bool:
+    """A program may be too short for a sample, and a script's `date` may happen to get one."""
+    if _is_timed(process) or _sampled_seconds(process) >= _NOTEWORTHY_SECONDS:
+        return False
+    is_idle_child = "forked" in process.facts and not _is_busy(process)
+    return is_idle_child or _executable(process).startswith(_SYSTEM_FOLDERS)
+
+
+def _longest_of_each_rank(helpers: list[Process]) -> list[Process]:
+    """Where only system commands ran, one of them is the nearest thing to a program."""
+    longest: dict[str | None, Process] = {}
+    by_life = sorted(helpers, key=lambda p: ("forked" not in p.facts, _seconds_alive(p)))
+    for process in by_life:
+        longest[process.facts.get("launcher rank")] = process
+    if len(longest) > 1:
+        longest.pop(None, None)
+    return list(longest.values())
+
+
+def _program(processes: list[Process]) -> list[Process]:
+    ranks = [process for process in processes if "mpi rank" in process.facts]
+    if ranks:
+        executables = set(map(_executable, ranks))
+        forks = (p for p in processes if "forked" in p.facts and "mpi rank" not in p.facts)
+        return ranks + [p for p in forks if _executable(p) in executables and _is_busy(p)]
+    programs = {_executable(process) for process in processes if not is_helper(process)}
+    if not programs:
+        return _longest_of_each_rank(processes)
+    # The system's Python is a program, and so is each of its workers, however short.
+    candidates = [
+        process
+        for process in processes
+        if not is_helper(process) or (_executable(process) in programs and _is_busy(process))
+    ]
+    kept = [process for process in candidates if not _only_waits_for_others(process, candidates)]
+    return kept or processes
+
+
+def _end(process: Process, successor: float | None, cut_off: float | None, crashed: bool) -> int:
+    last_seen = process.last_sign_of_life
+    if process.end_ticks:
+        return last_seen
+    if successor is not None:
+        return max(last_seen, process.ticks(successor))
+    # Samples date a crash better than the launcher's exit, which can come seconds later.
+    if cut_off is None or (crashed and "sampling period ns" in process.facts):
+        return last_seen
+    return max(last_seen, process.ticks(cut_off))
+
+
+def members(
+    processes: list[Process], cut_off: float | None, crashed: bool, notes: list[str]
+) -> list[Member]:
+    """`cut_off` is when a run that did not end well was last alive, in seconds since the epoch."""
+    processes = sorted(processes, key=lambda process: process.start_epoch)
+    successors: dict[int, float] = {}  # after exec, the same process starts another file
+    latest: dict[tuple[str | None, int], Process] = {}
+    for process in processes:
+        if earlier := latest.get(key := (process.facts.get("host"), process.pid)):
+            successors[id(earlier)] = process.start_epoch
+        latest[key] = process
+
+    program = sorted(_program(processes), key=lambda p: ("mpi rank" not in p.facts, p.start_epoch))
+    kept = set(map(id, program))
+    left_out = (p for p in processes if id(p) not in kept and "forked" not in p.facts)
+    if busy := {_executable(p) for p in left_out if _sampled_seconds(p) > 10 * _NOTEWORTHY_SECONDS}:
+        names = ", ".join(sorted(map(os.path.basename, busy)))
+        notes.append(f"{names} also ran, outside the program. Give it a trial of its own.")
+
+    started = [process for process in processes if "forked" not in process.facts]
+    if len(started) > len(program) and all(map(is_helper, processes)):
+        notes.append(
+            f"Only system commands ran, {len(started):,} in all. This is the one that took longest."
+        )
+
+    contexts: Counter[int] = Counter()
+    result = []
+    for process in program:
+        said = (process.number(fact) for fact in ("mpi rank", "node", "launcher rank"))
+        node = next((number for number in said if number is not None), 0)
+        contexts[node] = max(contexts[node], process.number("context") or 0)
+        end = _end(process, successors.get(id(process)), cut_off, crashed)
+        result.append(Member(process, node, contexts[node], end))
+        contexts[node] += 1
+    return sorted(result, key=lambda member: (member.node, member.context))
+
+
+def missing_ranks(members: list[Member]) -> list[int]:
+    """Of those that MPI or else the launcher said there were."""
+    in_mpi = [member.process for member in members if "mpi rank" in member.process.facts]
+    source = "mpi" if in_mpi else "launcher"
+    ranked = in_mpi or [member.process for member in members]
+    expected = max(process.number(f"{source} size") or 0 for process in ranked)
+    seen = {process.number(f"{source} rank") for process in ranked}
+    return [rank for rank in range(min(expected, _MOST_RANKS)) if rank not in seen]

@@ -1,0 +1,77 @@
+"""Pages that are one file each, with their data, style, scripts and Plotly inside."""
+
+from dataclasses import asdict
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from taucmd.analysis.comparison import Comparison
+from taucmd.analysis.efficiency import efficiency
+from taucmd.analysis.findings import Overhead, findings
+from taucmd.analysis.scaling import Series
+from taucmd.data.result import Result
+from taucmd.report import studies
+from taucmd.report.page.page_data import MAX_LINES, page_data
+from taucmd.report.text import overview, resource_views
+from taucmd.report.text.views import Query
+
+_PAGES = Path(__file__).parent
+
+
+def _render(template: str, data: object, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_PAGES), autoescape=True, trim_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    plotly = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return environment.get_template(template).render(
+        data=data,
+        plotly=Path(str(plotly)).read_text(encoding="utf-8"),
+        asset=lambda name: (_PAGES / name).read_text(encoding="utf-8"),
+        **values,
+    )
+
+
+def trial_page(
+    result: Result, metric: int, overhead: Overhead | None, of_trace: dict[str, Any]
+) -> str:
+    profile = result.require_profile()
+    notes = overview.caveats(result) + ([overview.overhead_sentence(overhead)] if overhead else [])
+    return _render(
+        "trial.html",
+        {**page_data(profile), "metric": metric, **of_trace},
+        title=overview.title(result),
+        facts=overview.facts(result),
+        notes=notes,
+        findings=findings(result, overhead),
+        efficiency=(found := efficiency(result.whole or profile)) and found.overall,
+        crashes=resource_views.crash_stacks(profile),
+        resources={
+            view: (title, shown)
+            for view, (title, *_) in resource_views.VIEWS.items()
+            if (shown := resource_views.tables_of(view, profile, Query(metric, limit=MAX_LINES)))
+        },
+        metadata=overview.described(result),
+    )
+
+
+def comparison_page(comparison: Comparison, unit: str, limit: int) -> str:
+    data = studies.comparison_json(comparison)
+    sides = (("A", comparison.before), ("B", comparison.after))
+    return _render(
+        "comparison.html",
+        {**data, "functions": data["functions"][: limit or None], "unit": unit},
+        title=studies.verdict_sentence(comparison),
+        facts=" against ".join(studies.side_sentence(*side) for side in sides),
+    )
+
+
+def scaling_page(study: list[Series], limit: int) -> str:
+    data = [asdict(series) for series in study]
+    for entry, series in zip(data, study, strict=True):
+        entry.update(
+            title=studies.series_title(series), limiters=entry["limiters"][: limit or None]
+        )
+    return _render("scaling.html", data, title="Scaling", facts=f"over {study[0].over}")

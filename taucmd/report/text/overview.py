@@ -1,0 +1,183 @@
+"""What `tau trial show` opens with, and what is printed after a run."""
+
+import shlex
+import signal
+import time
+from dataclasses import replace
+
+from taucmd.analysis import events, limits, mpi
+from taucmd.analysis.efficiency import efficiency
+from taucmd.analysis.findings import Finding, Overhead, findings
+from taucmd.analysis.wording import counted, seconds, size
+from taucmd.data.profile import Profile
+from taucmd.data.record import TrialRecord
+from taucmd.data.result import Result
+from taucmd.report.text import resource_views, tables, views
+from taucmd.report.text.views import Query
+
+_FUNCTION_ROWS, _TREE_ROWS, _FINDINGS = 6, 8, 5
+_NOTABLE_CORE_WAIT = 0.05
+
+
+def outcome(record: TrialRecord) -> str:
+    code = record.return_code
+    if record.status == "running":
+        return "still running"
+    if record.ending:
+        return f"{record.status} ({record.ending})"
+    if not code:
+        return record.status
+    if record.killed_by != 0 and code - 128 in list(signal.Signals):
+        return f"{record.status} with {signal.Signals(code - 128).name} (exit status {code})"
+    return f"{record.status} with exit status {code}"
+
+
+def facts(result: Result) -> str:
+    parts = [outcome(result.record)] if result.record else []
+    parts += [seconds(result.elapsed)] if result.elapsed is not None else []
+    if profile := result.profile:
+        parts.append(counted(profile.rank_count, "rank"))
+        if len(profile.threads) > profile.rank_count:
+            parts.append(counted(len(profile.threads), "thread"))
+    if result.trace:
+        parts.append(f"a trace of {counted(sum(result.trace.event_counts), 'event')}")
+    return ", ".join(parts)
+
+
+def caveats(result: Result) -> list[str]:
+    notes = limits.notes(result.profile) if result.profile else []
+    if result.record:
+        notes += result.record.unmeasured
+    if result.record and result.record.problem:
+        notes.append(f"No profile: {result.record.problem}")
+    return notes
+
+
+def overhead_sentence(overhead: Overhead) -> str:
+    basis = counted(overhead.baseline_trials, "baseline trial")
+    return (
+        f"Measured overhead: {overhead.fraction:+.1%} ({seconds(overhead.elapsed)} against "
+        f"{seconds(overhead.baseline)}, from {basis})."
+    )
+
+
+def efficiency_sentences(profile: Profile) -> list[str]:
+    if not (found := efficiency(profile)):
+        return []
+    overall, sentences = found.overall, []
+    if found.mpi_share is not None:
+        sent = (each for each in events.summarize(profile) if each.name == mpi.SENT)
+        messages = "".join(f"; {counted(e.count, 'message')}, {size(e.total)}" for e in sent)
+        sentences.append(
+            f"MPI share: {found.mpi_share:.0%} between MPI_Init and MPI_Finalize{messages}."
+        )
+    sentence = (
+        f"Efficiency: parallel {overall.parallel:.2f} = load balance {overall.load_balance:.2f} x "
+        f"communication {overall.communication:.2f}"
+    )
+    if found.of_threads and found.mpi_share is not None:
+        sentence += (
+            f". By level, that is ranks {found.of_ranks.parallel:.2f} x threads {found.openmp:.2f}"
+        )
+    if found.core_share >= _NOTABLE_CORE_WAIT:
+        sentence += ". The wait for a core lowers these"
+    return [*sentences, sentence + "."]
+
+
+def _finding(number: int, finding: Finding) -> str:
+    text = tables.paragraph(finding.text, f"{number}. ")
+    if finding.try_ and finding.try_ not in finding.text:
+        text += "\n" + tables.paragraph(finding.try_, "   Try: ")
+    return text
+
+
+def title(result: Result) -> str:
+    if not result.record:
+        return result.label
+    return f"Trial {result.label}: {shlex.join(result.record.command)}".removesuffix(": ")
+
+
+def heading(result: Result) -> str:
+    lines, record = (
+        [tables.bold(tables.paragraph(title(result))), tables.paragraph(facts(result))],
+        result.record,
+    )
+    if record and record.description:
+        lines.append(tables.paragraph(record.description))
+    return "\n".join([*lines, *(tables.paragraph(note, "Note: ") for note in caveats(result))])
+
+
+def _crashes(profile: Profile) -> list[str]:
+    return [
+        "\n".join(map(tables.printable, lines[:13]))
+        for lines in resource_views.crash_stacks(profile)
+    ]
+
+
+def overview(result: Result, query: Query, overhead: Overhead | None, limited: bool) -> str:
+    """With `limited`, the tables are cut to fit a screen; else to `query.limit`."""
+    sections, profile = [heading(result)], result.profile
+    if profile is None:
+        return sections[0]
+    # The heading has the note on missing debug information.
+    found = [each for each in findings(result, overhead) if each.kind != "missing_debug_info"]
+    if found:
+        sections.append("\n".join(_finding(n, each) for n, each in enumerate(found[:_FINDINGS], 1)))
+    sections += _crashes(profile)
+    sections.append(
+        views.flat(profile, replace(query, limit=_FUNCTION_ROWS) if limited else query, limited)
+    )
+    if len(profile.paths) and (profile.depth is None or profile.depth > 1):
+        sections.append(
+            views.top_down(profile, replace(query, limit=_TREE_ROWS) if limited else query, limited)
+        )
+    closing = [*efficiency_sentences(result.whole or profile), *resource_views.sentences(profile)]
+    closing += [overhead_sentence(overhead)] if overhead else []
+    closing.append(f"Next: tau trial show {shlex.quote(result.label)} --html report.html")
+    return "\n\n".join([*sections, "\n".join(map(tables.paragraph, closing))])
+
+
+def described(result: Result) -> dict[str, str]:
+    """The trial's record and the profile's metadata, as names and values."""
+    entries: dict[str, str] = {}
+    if record := result.record:
+        entries = {
+            "command": shlex.join(record.command),
+            "description": record.description,
+            "outcome": facts(result),
+            "started": time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(record.started)),
+            "directory": record.directory,
+            "host": record.host,
+            "job": (record.job or "").partition("@")[0],
+            "git commit": record.git_commit or "",
+            "overrides": "; ".join(record.overrides),
+            **record.names,
+            **record.comparable(),
+            **{f"SHA-256 of {path}": digest or "" for path, digest in record.executables.items()},
+        }
+    if profile := result.profile:
+        varying: dict[str, dict[str, None]] = {}
+        for own in profile.metadata.by_thread:
+            for key, value in own.items():
+                varying.setdefault(key, {})[value] = None
+        entries |= profile.metadata.shared
+        for key, values in varying.items():
+            more = f" and {len(values) - 3:,} more" if len(values) > 3 else ""
+            entries[key] = ", ".join(list(values)[:3]) + more
+    return {key: value for key, value in entries.items() if value}
+
+
+def metadata(result: Result, query: Query) -> str:
+    entries = described(result).items()
+    chosen = (f"{key}: {value}" for key, value in entries if query.matches(key))
+    return "\n".join(tables.paragraph(line).replace("\n", "\n    ") for line in chosen)
+
+
+def after_run(result: Result, brief: bool) -> str:
+    point = "".join(f" {k}={v}" for k, v in result.record.sweep.items()) if result.record else ""
+    lines = [tables.paragraph(f"Trial {result.label}{point}: {facts(result)}")]
+    lines += (tables.paragraph(note, "warning: ") for note in caveats(result))
+    lines += _crashes(result.profile) if result.profile else ()
+    if result.profile and not brief:
+        lines += [views.flat(result.profile, Query(limit=5), True), "Next: tau trial show"]
+    return "\n".join(lines)

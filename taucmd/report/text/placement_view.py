@@ -1,0 +1,58 @@
+"""Hosts, CPUs and the wait for a core, as text and as JSON."""
+
+from typing import Any
+
+from taucmd.analysis import placement
+from taucmd.data import cpu_lists
+from taucmd.data.profile import Profile
+from taucmd.report.text import tables
+from taucmd.report.text.views import Query
+
+_WIDEST_LIST = 15
+
+
+def document(profile: Profile) -> list[dict[str, Any]]:
+    return [
+        {
+            "host": each.host,
+            "rank": each.rank,
+            "context": each.context,
+            "thread": each.thread,
+            "allowed": cpu_lists.members(each.allowed),
+            "used": cpu_lists.members(each.used),
+            "running": each.running,
+            "waiting": each.waiting,
+        }
+        for each in placement.summarize(profile)
+    ]
+
+
+def _cpus(cpus: int) -> str:
+    text = cpu_lists.text_of(cpus) or "-"
+    if len(text) <= _WIDEST_LIST:
+        return text
+    numbers = cpu_lists.members(cpus)
+    return f"{len(numbers)} in {numbers[0]}-{numbers[-1]}"
+
+
+def text(profile: Profile, query: Query) -> str:
+    if not (found := placement.summarize(profile)):
+        return "This profile does not say where its threads ran. A new trial does."
+    found = [each for each in found if query.matches(each.host)]
+    shown, has_contexts = found[query.rows], any(each.context for each in found)
+    rows = [
+        [
+            f"{each.rank}.{each.context}" if has_contexts else str(each.rank),
+            str(each.thread),
+            _cpus(each.allowed),
+            _cpus(each.used),
+            *("-" if value is None else f"{value:.3f}" for value in (each.running, each.waiting)),
+            f"{100 * (each.waiting or 0) / each.ready:.0f}" if each.ready else "-",
+        ]
+        for each in shown
+    ]
+    headers = ["rank", "thread", "allowed", "used", "running s", "core wait s", "wait %", "host"]
+    names = [("", each.host) for each in shown]
+    return tables.named_table(
+        headers, rows, names, len(found) - len(shown), ["wait %", "running s"]
+    )

@@ -1,0 +1,1 @@
+"""How a setting is declared, and the settings that belong to no feature."""

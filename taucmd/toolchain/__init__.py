@@ -1,0 +1,1 @@
+"""The target's compilers, what they build, and the cache that keeps it."""
