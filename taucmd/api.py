@@ -12,12 +12,13 @@ from taucmd.analysis.efficiency import efficiency
 from taucmd.analysis.findings import Finding, findings
 from taucmd.data.result import Result
 from taucmd.errors import TauError
-from taucmd.formats import table
+from taucmd.formats.exports import csv
 from taucmd.formats.timers import ARROW
 from taucmd.model import trials
 from taucmd.model.catalog import Experiment
 from taucmd.report import as_json
-from taucmd.report.text import views
+from taucmd.report.query import Query
+from taucmd.report.views.flat import function_order
 from taucmd.runner import loading, project
 
 
@@ -65,7 +66,7 @@ class Profile:
                 float(values.exclusive.total[f]),
                 float(values.inclusive.total[f]),
             )
-            for f in views.function_order(self._data, values, views.Query())
+            for f in function_order(self._data, values, Query())
         ]
 
     def findings(self) -> list[Finding]:
@@ -78,7 +79,7 @@ class Profile:
 
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each thread and function."""
-        return _extra("pandas").DataFrame(table.columns(self._data))
+        return _extra("pandas").DataFrame(csv.columns(self._data))
 
     def to_hatchet(self, metric: str | None = None) -> Any:
         """The call tree as a GraphFrame: `time`, `time (inc)` and `calls`, summed over ranks."""

@@ -20,8 +20,9 @@ from taucmd.analysis.efficiency import Efficiency, Factors, efficiency
 from taucmd.analysis.findings import Finding, Overhead, findings
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
-from taucmd.report.text import overview, placement_view, views, wait_views
-from taucmd.report.text.views import Query
+from taucmd.report.query import Query
+from taucmd.report.text import overview, trace_shares
+from taucmd.report.views import flat, placement
 
 # Past this many values, the per-rank lists would be most of the output.
 _MOST_RANK_VALUES = 100_000
@@ -29,7 +30,7 @@ _MOST_RANK_VALUES = 100_000
 
 def _functions(profile: Profile, query: Query) -> list[dict[str, Any]]:
     values, samples = summary.functions(profile, query.metric), summary.sample_counts(profile)
-    order = views.function_order(profile, values, query)[query.rows]
+    order = flat.function_order(profile, values, query)[query.rows]
     each_rank = not profile.summarized and len(order) * profile.rank_count <= _MOST_RANK_VALUES
     spread, derived = values.exclusive, ratios.derived(profile)
     variances = sampling_error.Samples(profile, query.metric).by_function()
@@ -108,7 +109,7 @@ def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any
         "io": [asdict(access) for access in files.summarize(profile)],
         "power": [asdict(zone) for zone in power.summarize(profile)],
         "crashes": [asdict(crash) for crash in crashes.summarize(profile)],
-        "placement": placement_view.document(profile),
+        "placement": placement.document(profile),
         "mpi_share": found and found.mpi_share,
         "efficiency": efficiencies(found),
         "metadata": profile.metadata.shared,
@@ -123,7 +124,7 @@ def document(result: Result, query: Query, overhead: Overhead | None) -> dict[st
         **(_of_profile(profile, result.whole or profile, query) if profile else empty),
         "findings": [_finding(finding) for finding in findings(result, overhead)],
         "overhead": overhead and {**asdict(overhead), "fraction": overhead.fraction},
-        "trace": result.trace and wait_views.document(result.trace, query),
+        "trace": result.trace and trace_shares.document(result.trace, query),
         "notes": overview.caveats(result),
         "trial": result.record and asdict(result.record),
     }

@@ -29,7 +29,7 @@ _ENDED = ".ended"
 
 def _dump(profile: Profile, folder: Path, prefix: str) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        for path in export.WRITERS["tau"](profile, Path(scratch)):
+        for path in export.write_profile(profile, "tau", Path(scratch)):
             inside = path.relative_to(scratch)
             (folder / inside.parent).mkdir(exist_ok=True)
             path.replace(folder / inside.parent / (prefix + path.name.removeprefix("profile")))

@@ -13,7 +13,7 @@ def write_profile(result: Result, form: str, folder: Path) -> list[Path]:
     from taucmd.formats import export
 
     folder.mkdir(parents=True, exist_ok=True)
-    return export.WRITERS[form](result.require_profile(), folder)
+    return export.write_profile(result.require_profile(), form, folder)
 
 
 def write_trace(result: Result, form: str, user: Mapping[str, str]) -> list[Path]:

@@ -13,8 +13,8 @@ from taucmd.analysis.findings import Overhead, findings
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.report import as_json
+from taucmd.report.query import Query
 from taucmd.report.text import overview
-from taucmd.report.text.views import Query
 
 SENT = "Message size sent to all nodes"
 PEAK = "Peak Memory Usage Resident Set Size (VmHWM) (KB)"

@@ -56,7 +56,7 @@ def test_flags_stand_alone_or_take_a_value(work, words, key, value):
         ("target create t --arch sparc", 2, "cannot build for 'sparc'"),
         ("trial show", 1, "has no trials"),
         ("trial show no/such", 1, "no file or folder"),
-        ("trial show --view x", 2, "for '--view': 'x' is not one of 'flat'"),
+        ("trial show --view x", 2, "for '--view': 'x' is not one of 'bottom-up'"),
         ("trial create --sweep np x", 2, "is not a sweep"),
         ("initialize", 1, "has a project already"),
     ],

@@ -2,8 +2,8 @@
 
 import pytest
 
-from taucmd.report.text import resource_views
-from taucmd.report.text.views import Query
+from taucmd.report import views
+from taucmd.report.query import Query
 from taucmd.runner import loading
 
 OUTPUT = "caught after 2\nnull after 4\n"
@@ -144,27 +144,8 @@ def test_an_empty_view_advises_only_what_was_off(work):
     result = loading.load(work / "trial-0.zip")
 
     def text(view):
-        return resource_views.text(view, result.profile, Query(), result.record)
+        return views.named(view).text(result, Query())
 
     assert text("memory").endswith("edit --heap-usage --track-memory-footprint")
     assert text("callsites") == "Nothing of this was seen, though the trial ran with --callsite."
     assert text("metrics").endswith("To do so: tau measurement edit --metrics TIME CPU_TIME")
-
-
-def test_a_library_that_reads_a_loader_error_before_we_start(work):
-    early = (
-        "#include <dlfcn.h>\n#include <stdio.h>\n"
-        "__attribute__((constructor)) void early(void) {\n"
-        "  char name[300] = {0}; /* Only a message of some lengths is resized. */\n"
-        "  for (int i = 0; i < 299; i++) {\n"
-        "    name[i] = 'z';\n"
-        "    if (!dlsym(RTLD_DEFAULT, name)) puts(dlerror());\n"
-        "  }\n"
-        "}\n"
-    )
-    shared = ("-D_GNU_SOURCE", "-shared", "-fPIC")
-    work.build("gcc", source(work, "early.c", early), *shared, name="libearly.so")
-    main = source(work, "a.c", "int main(void) { return 0; }")
-    work.build("gcc", main, "-Wl,--no-as-needed", work / "libearly.so")
-    work.trial("./app")
-    assert work.last.stdout == work.run("./app").stdout

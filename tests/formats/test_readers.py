@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import taucmd
 from taucmd.finishing import raw
-from taucmd.formats.export import WRITERS
+from taucmd.formats.export import write_profile as write_in
 from taucmd.runner.loading import load
 
 EVENTS = [("Message size sent to node 1", 3, 8)]
@@ -122,7 +122,7 @@ NAMES = st.text('abc"<>&,():~=é[]{}\\%', min_size=1, max_size=12).map("f{}".for
 )
 def test_any_name_and_time_survives_reading_and_writing(times, form):
     with tempfile.TemporaryDirectory() as folder:
-        WRITERS[form](load(write_run(Path(folder, "in"), [times])).profile, Path(folder))
+        write_in(load(write_run(Path(folder, "in"), [times])).profile, form, Path(folder))
         found = {f.name: f.exclusive * 1e6 for f in taucmd.load_profile(folder).functions()}
     assert found == pytest.approx({"main": 0, **times})
 
@@ -136,7 +136,7 @@ def test_damage_gives_a_profile_or_a_message(form, data):
             path.write_bytes(gzip.compress(damaged(packed(2), data.draw)))
         else:
             source = load(write_run(Path(folder, "in"), [{"f": 5, "MPI_Send": 2}], EVENTS))
-            [path] = WRITERS[form](source.profile, Path(folder))
+            [path] = write_in(source.profile, form, Path(folder))
             path.write_bytes(damaged(path.read_bytes(), data.draw))
         try:
             profile = taucmd.load_profile(path)

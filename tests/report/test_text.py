@@ -1,11 +1,9 @@
-from typing import get_args
-
 import pytest
 from harness import write_profile, write_run
 
 from taucmd.analysis.wording import short_name
-from taucmd.cli.trial.show import View
-from taucmd.report import options
+from taucmd.report import views
+from taucmd.report.view import ignored
 
 
 @pytest.fixture
@@ -136,5 +134,6 @@ def test_an_option_that_does_not_apply_gets_a_warning(empty, rows, words, ignore
 
 
 def test_every_view_declares_its_options():
-    for view in get_args(View):
-        assert options.ignored(f"--view {view}", ["rank", "thread"]) == []
+    assert len(views.names()) == 16
+    for name in views.names():
+        assert ignored(name, views.named(name).options, ["rank", "thread"]) == []

@@ -1,22 +1,14 @@
 """What to fix first: a few sentences, each with its evidence and the time that it could save.
 
-Each module here has the rules of one family. docs/analysis.md lists the kinds.
+Each module here that has a function `rules` is one family of findings. What ranks and threads do to
+each other cannot be seen in a few of them, so a family that sets NEEDS_ALL_THREADS is given the
+whole run even under --rank or --thread. docs/analysis.md lists the kinds.
 """
 
-from taucmd.analysis.findings import (
-    code,
-    cores,
-    devices,
-    openmp,
-    overhead,
-    ranks,
-    resources,
-    savings,
-    trace,
-)
-from taucmd.analysis.findings.evidence import Evidence, Finding
-from taucmd.analysis.findings.overhead import Overhead
+from taucmd.analysis.findings import savings
+from taucmd.analysis.findings.evidence import Claim, Evidence, Finding, Overhead
 from taucmd.data.result import Result
+from taucmd.discovery import modules_of
 
 __all__ = ["Finding", "Overhead", "findings"]
 
@@ -25,14 +17,12 @@ def findings(result: Result, measured: Overhead | None = None) -> list[Finding]:
     profile = result.profile
     if not profile or profile.time_metric is None or not profile.functions:
         return []
-    run = Evidence(profile, profile.time_metric, result.record)
+    run = Evidence(result, profile, profile.time_metric, measured)
     if run.total <= 0:
         return []
-    # What ranks and threads do to each other cannot be seen in a few of them.
-    whole = Evidence(result.whole, profile.time_metric, result.record) if result.whole else run
-    claims = [claim for family in (cores, ranks, openmp) for claim in family.rules(whole)]
-    claims += (claim for family in (code, resources, devices) for claim in family.rules(run))
-    claims += overhead.rules(run, measured)
-    if result.trace and result.trace.profile is whole.profile:
-        claims += trace.rules(whole, result.trace)
+    whole = Evidence(result, result.whole, profile.time_metric, measured) if result.whole else run
+    claims: list[Claim] = []
+    for family in modules_of(__name__):
+        if hasattr(family, "rules"):
+            claims += family.rules(whole if getattr(family, "NEEDS_ALL_THREADS", False) else run)
     return savings.settled(whole, claims)

@@ -146,6 +146,9 @@ def _claim(run: Evidence, on_host: list[Placement], hosts: int) -> Claim | None:
     )
 
 
+NEEDS_ALL_THREADS = True
+
+
 def rules(run: Evidence) -> Iterator[Claim]:
     by_host = defaultdict(list)
     for thread in placement.summarize(run.profile):

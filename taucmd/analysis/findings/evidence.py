@@ -46,9 +46,26 @@ class Claim:
     try_: str | None = None
 
 
+@dataclass(frozen=True)
+class Overhead:
+    """A trial beside the baseline trials of the same command."""
+
+    baseline: float  # their median seconds
+    baseline_trials: int
+    elapsed: float
+
+    @property
+    def fraction(self) -> float:
+        return self.elapsed / self.baseline - 1
+
+
 class Evidence:
-    def __init__(self, profile: Profile, metric: int, record: TrialRecord | None) -> None:
-        self.profile, self.metric, self.record = profile, metric, record or TrialRecord()
+    def __init__(
+        self, result: Result, profile: Profile, metric: int, overhead: Overhead | None
+    ) -> None:
+        """`profile` is the result's, or the whole that it was narrowed from."""
+        self.profile, self.metric, self.overhead = profile, metric, overhead
+        self.record, self.trace = result.record or TrialRecord(), result.trace
         self.functions = summary.functions(profile, metric)
         self.exclusive = self.functions.exclusive
         self.total = float(self.exclusive.mean.sum())

@@ -158,6 +158,9 @@ def _serial(run: Evidence, teams: Teams, at_work: Flags) -> Iterator[Claim]:
     )
 
 
+NEEDS_ALL_THREADS = True
+
+
 def rules(run: Evidence) -> Iterator[Claim]:
     if not (teams := run.teams):
         return

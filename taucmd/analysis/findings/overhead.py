@@ -1,25 +1,11 @@
 """The finding that measuring itself costs too much, with its cure."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence
+from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence, Overhead
 from taucmd.analysis.wording import counted, seconds
 from taucmd.data.profile import CALL_COST
 from taucmd.data.record import TrialRecord
-
-
-@dataclass(frozen=True)
-class Overhead:
-    """A trial beside the baseline trials of the same command."""
-
-    baseline: float  # their median seconds
-    baseline_trials: int
-    elapsed: float
-
-    @property
-    def fraction(self) -> float:
-        return self.elapsed / self.baseline - 1
 
 
 def _cure_for_hooks(record: TrialRecord) -> str:
@@ -79,6 +65,7 @@ def _against_baseline(run: Evidence, measured: Overhead) -> Claim | None:
     )
 
 
-def rules(run: Evidence, measured: Overhead | None) -> Iterator[Claim]:
+def rules(run: Evidence) -> Iterator[Claim]:
+    measured = run.overhead
     if claim := _of_hooks(run) or (measured and _against_baseline(run, measured)):
         yield claim

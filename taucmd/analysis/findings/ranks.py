@@ -128,6 +128,9 @@ def _small_messages(run: Evidence, efficiency: Efficiency, in_mpi: Floats) -> It
         )
 
 
+NEEDS_ALL_THREADS = True
+
+
 def rules(run: Evidence) -> Iterator[Claim]:
     if (efficiency := run.efficiency) and (in_mpi := efficiency.in_mpi) is not None:
         yield from _imbalance(run, efficiency)

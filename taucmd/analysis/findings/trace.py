@@ -42,7 +42,13 @@ def _top(trace: Trace, shares: list[Share]) -> tuple[int, int, float]:
     return rank, function, value
 
 
-def rules(run: Evidence, trace: Trace) -> Iterator[Claim]:
+NEEDS_ALL_THREADS = True
+
+
+def rules(run: Evidence) -> Iterator[Claim]:
+    trace = run.trace
+    if not trace or trace.profile is not run.profile:
+        return
     found, profile = causes(trace), trace.profile
     length = sum(share.seconds for share in found.critical_path)
     for kind, (key, title, verb) in _TITLES.items():

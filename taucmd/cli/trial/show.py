@@ -11,16 +11,17 @@ from taucmd.cli.listing import AsJson, one_style, print_json
 from taucmd.cli.parsing import with_optional_value
 from taucmd.cli.trial.sources import Source, load_one
 from taucmd.errors import UsageError, say, warn
+from taucmd.report import views
 from taucmd.settings.declaration import Values, number
 
 if TYPE_CHECKING:
     from taucmd.data.result import Result
-    from taucmd.report.text.views import Query
+    from taucmd.report.query import Query
 
-View = Literal[
-    "flat", "top-down", "bottom-up", "lines", "callsites", "threads", "metrics", "events", "matrix",
-    "memory", "io", "power", "waits", "critical-path", "placement", "metadata",
-]  # fmt: skip
+    ViewName = str
+else:
+    ViewName = Literal[tuple(views.names())]
+
 Statistic = Literal["mean", "total", "min", "max", "stddev"]
 SortKey = Literal["exclusive", "inclusive", "calls", "imbalance", "name"]
 
@@ -46,7 +47,7 @@ def _suggest(result: "Result", destination: str) -> None:
 
 def _of_trace(result: "Result", window: str | None, query: "Query") -> dict[str, object]:
     from taucmd.report.page import timeline
-    from taucmd.report.text import wait_views
+    from taucmd.report.text import trace_shares
 
     if not window and not result.trace:
         return {}
@@ -56,14 +57,39 @@ def _of_trace(result: "Result", window: str | None, query: "Query") -> dict[str,
     trace = result.require_trace()
     return {
         "timeline": timeline.timeline(trace, seconds, query.rank, query.thread),
-        "trace": wait_views.document(trace, query, 50),
+        "trace": trace_shares.document(trace, query, 50),
     }
 
 
-def _warn_of_ignored(result: "Result", style: str, given: dict[str, bool], statistic: str) -> None:
-    from taucmd.report import options
+def _options_of(style: str) -> tuple[str, ...]:
+    from taucmd.report.view import THREADS, VALUES
 
-    for sentence in options.ignored(style, (option for option in given if given[option])):
+    if style.startswith("--view "):
+        return views.named(style.removeprefix("--view ")).options
+    return {
+        "the overview": (*VALUES, "sort"),
+        "--json": (*VALUES, "sort"),
+        "--html": (*THREADS, "metric"),
+        "--suggest-select-file": THREADS,
+        "--output": (),
+    }[style]
+
+
+def _view_text(name: str, result: "Result", query: "Query") -> str:
+    from taucmd.report.text import overview
+
+    view = views.named(name)
+    if view.needs_profile and not result.profile:
+        return overview.heading(result)
+    text = view.text(result, query)
+    return f"{overview.heading(result)}\n\n{text}" if view.has_heading else text
+
+
+def _warn_of_ignored(result: "Result", style: str, given: dict[str, bool], statistic: str) -> None:
+    from taucmd.report.view import ignored
+
+    named = [option for option in given if given[option]]
+    for sentence in ignored(style, _options_of(style), named):
         warn(sentence)
     is_summary = result.profile and result.profile.summarized
     if is_summary and statistic not in ("mean", "total") and style != "--view flat":
@@ -81,7 +107,8 @@ def _file_name(text: str) -> str:
 def show(
     source: Source = None,
     view: Annotated[
-        View | None, typer.Option(case_sensitive=False, help="One table, in place of the overview.")
+        ViewName | None,
+        typer.Option(case_sensitive=False, help="One table, in place of the overview."),
     ] = None,
     rank: Annotated[int | None, typer.Option(metavar="N", help="Only this rank.")] = None,
     thread: Annotated[int | None, typer.Option(metavar="N", help="Only this thread.")] = None,
@@ -118,7 +145,8 @@ def show(
     """Show where the time went, and what to fix first."""
     from taucmd.analysis import summary
     from taucmd.report import as_json as json_report
-    from taucmd.report.text import overview, placement_view, resource_views, views, wait_views
+    from taucmd.report.query import Query
+    from taucmd.report.text import overview
 
     styles = {
         "view": view is not None,
@@ -148,7 +176,7 @@ def show(
     style = f"--view {view}" if view else next(flags, "the overview")
     _warn_of_ignored(result, style, given, statistic)
     rows = limit if limit is not None else 0 if as_json else 20
-    query = views.Query(0, statistic, sort, pattern, rows, rank, thread)
+    query = Query(0, statistic, sort, pattern, rows, rank, thread)
     if whole := result.profile:
         query = replace(query, metric=summary.find_metric(whole, metric))
         if (narrowed := summary.restricted(whole, rank, thread)) is not whole:
@@ -168,17 +196,7 @@ def show(
             html,
             page.trial_page(result, query.metric, overhead, _of_trace(result, window, query)),
         )
-    elif view in wait_views.VIEWS:
-        text = wait_views.VIEWS[view](result.require_trace(), query)
-        print(f"{overview.heading(result)}\n\n{text}")
-    elif view == "metadata":
-        print(overview.metadata(result, query))
-    elif view == "placement" and result.profile:
-        print(f"{overview.heading(result)}\n\n{placement_view.text(result.profile, query)}")
-    elif view in resource_views.VIEWS and result.profile:
-        text = resource_views.text(view, result.profile, query, result.record)
-        print(f"{overview.heading(result)}\n\n{text}")
-    elif view and result.profile:
-        print(f"{overview.heading(result)}\n\n{views.VIEWS[view](result.profile, query)}")
+    elif view:
+        print(_view_text(view, result, query))
     else:
         print(overview.overview(result, query, overhead, limited=limit is None))

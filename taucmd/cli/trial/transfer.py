@@ -1,24 +1,26 @@
 """Getting trials out of a project, and into one."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from taucmd.cli import projects
 from taucmd.cli.trial.sources import Source, load_one
 from taucmd.errors import say, warn
+from taucmd.formats import exports
 from taucmd.location import find_project
 
-Format = Literal[
-    "tau", "merged", "snapshot", "summary", "csv", "speedscope", "otf2", "perfetto", "archive"
-]
+if TYPE_CHECKING:
+    FormatName = str
+else:
+    FormatName = Literal[tuple(exports.names())]
 
 
 def export(
     source: Source = None,
     form: Annotated[
-        Format | None,
+        FormatName | None,
         typer.Option(
             "--format",
             case_sensitive=False,

@@ -11,11 +11,13 @@ from taucmd.analysis.comparison import Comparison
 from taucmd.analysis.efficiency import efficiency
 from taucmd.analysis.findings import Overhead, findings
 from taucmd.analysis.scaling import Series
+from taucmd.data.profile import Profile
 from taucmd.data.result import Result
-from taucmd.report import studies
+from taucmd.report import studies, views
 from taucmd.report.page.page_data import MAX_LINES, page_data
-from taucmd.report.text import overview, resource_views
-from taucmd.report.text.views import Query
+from taucmd.report.query import Query
+from taucmd.report.text import overview, resource_notes
+from taucmd.report.text.optional_tables import Table
 
 _PAGES = Path(__file__).parent
 
@@ -34,6 +36,16 @@ def _render(template: str, data: object, **values: Any) -> str:
     )
 
 
+def _optional_tables(profile: Profile, query: Query) -> dict[str, tuple[str, list[Table]]]:
+    """By the name of each view that has some, its title and its tables."""
+    found = {}
+    for name in views.names():
+        optional = views.named(name).on_page
+        if optional and (tables := optional.tables(profile, query)):
+            found[name] = optional.title, tables
+    return found
+
+
 def trial_page(
     result: Result, metric: int, overhead: Overhead | None, of_trace: dict[str, Any]
 ) -> str:
@@ -47,12 +59,8 @@ def trial_page(
         notes=notes,
         findings=findings(result, overhead),
         efficiency=(found := efficiency(result.whole or profile)) and found.overall,
-        crashes=resource_views.crash_stacks(profile),
-        resources={
-            view: (title, shown)
-            for view, (title, *_) in resource_views.VIEWS.items()
-            if (shown := resource_views.tables_of(view, profile, Query(metric, limit=MAX_LINES)))
-        },
+        crashes=resource_notes.crash_stacks(profile),
+        resources=_optional_tables(profile, Query(metric, limit=MAX_LINES)),
         metadata=overview.described(result),
     )
 

@@ -12,8 +12,9 @@ from taucmd.analysis.wording import counted, seconds, size
 from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
-from taucmd.report.text import resource_views, tables, views
-from taucmd.report.text.views import Query
+from taucmd.report.query import Query
+from taucmd.report.text import resource_notes, tables
+from taucmd.report.views import flat, top_down
 
 _FUNCTION_ROWS, _TREE_ROWS, _FINDINGS = 6, 8, 5
 _NOTABLE_CORE_WAIT = 0.05
@@ -110,7 +111,7 @@ def heading(result: Result) -> str:
 def _crashes(profile: Profile) -> list[str]:
     return [
         "\n".join(map(tables.printable, lines[:13]))
-        for lines in resource_views.crash_stacks(profile)
+        for lines in resource_notes.crash_stacks(profile)
     ]
 
 
@@ -125,13 +126,13 @@ def overview(result: Result, query: Query, overhead: Overhead | None, limited: b
         sections.append("\n".join(_finding(n, each) for n, each in enumerate(found[:_FINDINGS], 1)))
     sections += _crashes(profile)
     sections.append(
-        views.flat(profile, replace(query, limit=_FUNCTION_ROWS) if limited else query, limited)
+        flat.text(profile, replace(query, limit=_FUNCTION_ROWS) if limited else query, limited)
     )
     if len(profile.paths) and (profile.depth is None or profile.depth > 1):
         sections.append(
-            views.top_down(profile, replace(query, limit=_TREE_ROWS) if limited else query, limited)
+            top_down.text(profile, replace(query, limit=_TREE_ROWS) if limited else query, limited)
         )
-    closing = [*efficiency_sentences(result.whole or profile), *resource_views.sentences(profile)]
+    closing = [*efficiency_sentences(result.whole or profile), *resource_notes.sentences(profile)]
     closing += [overhead_sentence(overhead)] if overhead else []
     closing.append(f"Next: tau trial show {shlex.quote(result.label)} --html report.html")
     return "\n\n".join([*sections, "\n".join(map(tables.paragraph, closing))])
@@ -167,17 +168,11 @@ def described(result: Result) -> dict[str, str]:
     return {key: value for key, value in entries.items() if value}
 
 
-def metadata(result: Result, query: Query) -> str:
-    entries = described(result).items()
-    chosen = (f"{key}: {value}" for key, value in entries if query.matches(key))
-    return "\n".join(tables.paragraph(line).replace("\n", "\n    ") for line in chosen)
-
-
 def after_run(result: Result, brief: bool) -> str:
     point = "".join(f" {k}={v}" for k, v in result.record.sweep.items()) if result.record else ""
     lines = [tables.paragraph(f"Trial {result.label}{point}: {facts(result)}")]
     lines += (tables.paragraph(note, "warning: ") for note in caveats(result))
     lines += _crashes(result.profile) if result.profile else ()
     if result.profile and not brief:
-        lines += [views.flat(result.profile, Query(limit=5), True), "Next: tau trial show"]
+        lines += [flat.text(result.profile, Query(limit=5), True), "Next: tau trial show"]
     return "\n".join(lines)

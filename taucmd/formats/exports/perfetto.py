@@ -10,6 +10,7 @@ import numpy as np
 
 from taucmd.data.rows import Ints
 from taucmd.data.trace.blocks import RECEIVE, SAMPLE, SEND, VALUE, Block
+from taucmd.formats.exports import Format
 from taucmd.formats.timers import one_line
 from taucmd.store.trace_file import Trace
 
@@ -114,3 +115,6 @@ def write(trace: Trace, folder: Path) -> list[Path]:
             file.writelines([*tracks.descriptions, events])
             tracks.descriptions.clear()
     return [folder / "trace.pftrace"]
+
+
+FORMAT = Format(trace=write)

@@ -6,6 +6,7 @@ from pathlib import Path
 from taucmd import __version__
 from taucmd.data import paths
 from taucmd.data.profile import Profile
+from taucmd.formats.exports import Format
 
 _SCHEMA = "https://www.speedscope.app/file-format-schema.json"
 
@@ -39,3 +40,6 @@ def write(profile: Profile, folder: Path) -> list[Path]:
     path = folder / "profile.speedscope.json"
     path.write_text(json.dumps({**document, "shared": {"frames": frames}}))
     return [path]
+
+
+FORMAT = Format(profile=write)

@@ -1,15 +1,17 @@
-"""The wait states and the critical path of a trace, as text and as JSON."""
+"""A trace's waits, their causes and its critical path, as tables and as JSON."""
 
 from typing import Any
 
 from taucmd.analysis.causes import Share, causes
 from taucmd.data.profile import Profile
+from taucmd.report.query import Query
 from taucmd.report.text import tables
-from taucmd.report.text.views import Query
 from taucmd.store.trace_file import Trace
 
 _PARTS = ("waits", "causes", "critical_path")
-_NONE = "No rank waited for another in this trace."
+
+
+NO_WAITS = "No rank waited for another in this trace."
 
 
 def _entry(profile: Profile, share: Share) -> dict[str, Any]:
@@ -41,26 +43,10 @@ def document(trace: Trace, query: Query, limit: int | None = None) -> dict[str, 
     return {"events": sum(trace.event_counts), "seconds": trace.end / 1e9, **parts}
 
 
-def _table(trace: Trace, part: str, title: str, query: Query) -> str:
+def table(trace: Trace, part: str, title: str, query: Query) -> str:
     entries = [e for e in _entries(trace, part, query) if query.matches(" ".join(e["path"]))]
     shown = entries[query.rows]
     keys = [key for key in ("count", "rank", "kind") if shown and shown[0][key] is not None]
     rows = [[f"{entry['seconds']:.3f}", *(str(entry[key]) for key in keys)] for entry in shown]
     names = [("", " > ".join(entry["path"][-3:])) for entry in shown]
     return tables.named_table(["seconds", *keys, title], rows, names, len(entries) - len(shown))
-
-
-def waits(trace: Trace, query: Query) -> str:
-    if not causes(trace).waits:
-        return _NONE
-    parts = (("waits", "waited in"), ("causes", "caused by"))
-    return "\n\n".join(_table(trace, part, title, query) for part, title in parts)
-
-
-def critical_path(trace: Trace, query: Query) -> str:
-    if not causes(trace).critical_path:
-        return _NONE
-    return _table(trace, "critical_path", "on the critical path", query)
-
-
-VIEWS = {"waits": waits, "critical-path": critical_path}

@@ -1,12 +1,13 @@
-"""Hosts, CPUs and the wait for a core, as text and as JSON."""
+"""Where each thread ran, and how long it waited for a core."""
 
 from typing import Any
 
 from taucmd.analysis import placement
 from taucmd.data import cpu_lists
 from taucmd.data.profile import Profile
+from taucmd.report.query import Query
 from taucmd.report.text import tables
-from taucmd.report.text.views import Query
+from taucmd.report.view import ROWS, View
 
 _WIDEST_LIST = 15
 
@@ -56,3 +57,6 @@ def text(profile: Profile, query: Query) -> str:
     return tables.named_table(
         headers, rows, names, len(found) - len(shown), ["wait %", "running s"]
     )
+
+
+VIEW = View.of_profile(text, ROWS)

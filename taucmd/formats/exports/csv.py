@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taucmd.data.profile import Profile
+from taucmd.formats.exports import Format
 from taucmd.progress import tracked
 
 _CHUNK = 50_000
@@ -46,3 +47,6 @@ def write_csv(profile: Profile, folder: Path) -> list[Path]:
             part |= {key: map(_as_text, part[key]) for key in _TEXT_COLUMNS}
             writer.writerows(zip(*part.values(), strict=True))
     return [path]
+
+
+FORMAT = Format(profile=write_csv)

@@ -1,0 +1,47 @@
+"""The heap, its leaks, and the resident size."""
+
+from collections.abc import Iterator
+
+from taucmd.analysis import memory
+from taucmd.analysis.wording import short_name, size
+from taucmd.data.profile import Profile
+from taucmd.formats.timers import ARROW
+from taucmd.report.query import Query
+from taucmd.report.text.optional_tables import OptionalTables, Table
+from taucmd.report.view import ROWS, View
+
+
+def _path_end(path: str) -> str:
+    frames = path.split(ARROW)
+    return ARROW.join(["..."] * (len(frames) > 3) + [short_name(f, 36) for f in frames[-3:]])
+
+
+def _tables(profile: Profile, query: Query) -> Iterator[Table]:
+    found = memory.summarize(profile)
+    for title, peaks in (("rank", found.ranks), ("host: the sum of its ranks", found.hosts)):
+        rows = [
+            [
+                *(size(v) if v else "-" for v in (p.heap, p.resident, p.high_water)),
+                p.host if p.rank is None else f"{p.rank} on {p.host}",
+            ]
+            for p in sorted(peaks, key=lambda each: -(each.high_water or each.heap))
+        ]
+        yield Table(["peak heap", "VmRSS", "VmHWM", title], rows)
+    for title, sites in (("leaked at", found.leaks), ("allocated at", found.allocations)):
+        rows = [
+            [
+                f"{s.bytes:,}",
+                f"{s.count:,}",
+                f"{s.file.rpartition('/')[2]}:{s.line} " * bool(s.line) + _path_end(s.path),
+            ]
+            for s in sites
+        ]
+        yield Table(["bytes", "blocks", title], rows)
+
+
+VIEW = View.of_tables(
+    OptionalTables(
+        "Memory", _tables, ("--memory-alloc", "--heap-usage", "--track-memory-footprint")
+    ),
+    ROWS,
+)

@@ -1,0 +1,39 @@
+"""Each thread, with its time and its hottest function."""
+
+import numpy as np
+
+from taucmd.analysis.short_names import display_names
+from taucmd.data.profile import ROOT, Profile
+from taucmd.data.rows import sum_by
+from taucmd.report.query import Query
+from taucmd.report.text import figures
+from taucmd.report.text.tables import named_table
+from taucmd.report.view import ROWS, View
+
+
+def text(profile: Profile, query: Query) -> str:
+    count = len(profile.threads)
+    shown = range(count)[query.rows]
+    rows = profile.flat.where(np.flatnonzero(profile.flat.thread < len(shown)))
+    values = rows.exclusive[:, query.metric]
+    is_mpi = np.array([function.is_mpi for function in profile.functions])[rows.item]
+    matching = np.array([query.matches_function(f) for f in profile.functions])[rows.item]
+    total, in_mpi = (sum_by(rows.thread, v, count) for v in (values, values * is_mpi))
+    is_wait = np.array([not f.is_code and f.name != ROOT for f in profile.functions])[rows.item]
+    candidates = np.flatnonzero(matching if query.pattern else ~is_wait)
+    hottest = {int(rows.thread[row]): row for row in candidates[np.argsort(values[candidates])]}
+    unit, number = figures.formatter(profile, query, total.max())
+    table = [
+        [
+            *map(str, profile.threads[t]),
+            *map(number, (total[t], in_mpi[t], values[hottest[t]] if t in hottest else 0)),
+        ]
+        for t in shown
+    ]
+    known = display_names(profile.functions)
+    names = [("", known[rows.item[hottest[t]]] if t in hottest else "-") for t in shown]
+    headers = ["rank", "context", "thread", f"total{unit}", "MPI", "hottest", "function"]
+    return named_table(headers, table, names, count - len(table), ["context", "MPI"], 20)
+
+
+VIEW = View.of_profile(text, (*ROWS, "metric"))
