@@ -5,6 +5,7 @@ figure is the median over rounds. docs/performance.md has the results.
 """
 
 import os
+import re
 import shlex
 import shutil
 import statistics
@@ -85,6 +86,26 @@ def pingpong() -> Iterator[Row]:
     sh(f"tau measurement create matrix --comm-matrix; mpicc -O2 {EXAMPLES}/pingpong.c -o pingpong")
     ours, plain = rounds(15, ns_per_op, "tau mpirun -np 2 ./pingpong", "mpirun -np 2 ./pingpong")
     yield against("pingpong.c with --comm-matrix", ours, "plain", plain, "ns", 1.5)
+
+
+def hpcc() -> Iterator[Row]:
+    """Its RandomAccess calls MPI_Testany after every update."""
+    # HPL.dat's values, a line each: one 1000 x 1000 problem in blocks of 80, on a 1 x 2 grid.
+    values = "- - out 8 1 1000 1 80 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 0 0 0"
+    Path("hpccinf.txt").write_text("\n".join(values.split()) + "\n")
+    timed = "bash -c 'rm -f hpccoutf.txt; TIMEFORMAT=%3R; { time mpirun -np 2 hpcc; } 2>elapsed'"
+    polling: dict[str, list[float]] = {}
+
+    def elapsed(command: str) -> float:
+        sh(command)
+        parts = re.findall(r"MPIRandomAccess\w*_time=(.*)", Path("hpccoutf.txt").read_text())
+        polling.setdefault(command, []).append(sum(map(float, parts)))
+        return float(Path("elapsed").read_text().split()[-1])
+
+    ours, plain = rounds(41, elapsed, f"tau trial create {timed}", timed)
+    yield against("hpcc on two ranks, default measurement", ours, "plain", plain, "s", 1.05)
+    ours, plain = (each[1:] for each in polling.values())
+    yield against("its RandomAccess alone", ours, "plain", plain, "s", None)
 
 
 def sampling() -> Iterator[Row]:
@@ -235,7 +256,18 @@ def scale() -> Iterator[Row]:
 
 BENCHMARKS = {
     f.__name__: f
-    for f in (calls, pingpong, sampling, python, traces, memory, start_up, first_minute, scale)
+    for f in (
+        calls,
+        pingpong,
+        hpcc,
+        sampling,
+        python,
+        traces,
+        memory,
+        start_up,
+        first_minute,
+        scale,
+    )
 }
 
 
@@ -246,7 +278,7 @@ def main(names: list[str]) -> None:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     if missing := [
         tool
-        for tool in ("uftrace", "heaptrack", "perf", "mpicc", "clang")
+        for tool in ("uftrace", "heaptrack", "perf", "mpicc", "clang", "hpcc")
         if not shutil.which(tool)
     ]:
         sys.exit(f"missing: {', '.join(missing)}. Run scripts/system-packages.")
