@@ -13,7 +13,7 @@
 #define HARDWARE(name, kernels)                                                                    \
   {name, "PERF_COUNT_HW_" #kernels, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##kernels}
 
-/* taucmd/model/metrics.py has the same names. */
+/* taucmd/settings/metrics.py has the same names. */
 static const struct {
   const char *name, *kernels_name;
   uint32_t type, config;
