@@ -60,19 +60,19 @@ def test_a_separate_debug_file_gives_the_names(work):
     work.build("gcc", "shares.c")
     work.run("objcopy", "--only-keep-debug", "app", "app.debug")
     work.run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", "app")
-    assert work.trial("./app", "10").names()[0] == "fifty"
+    assert work.trial("./app", "200").names()[0] == "fifty"
 
 
 def test_a_later_rebuild_spoils_nothing(work):
     work.build("gcc", "shares.c")
-    work.trial("./app", "10")
+    work.trial("./app", "200")
     work.build("gcc", "endings.c", f"-I{PROGRAMS}")
     assert work.show().names()[0] == "fifty"
 
 
 def test_a_program_built_with_address_sanitizer_runs(work):
     work.build("gcc", "shares.c", "-fsanitize=address")
-    assert work.trial("./app", "10").names()[0] == "fifty"
+    assert work.trial("./app", "200").names()[0] == "fifty"
 
 
 def test_the_default_rate_halves_in_a_long_run_and_a_chosen_one_does_not(work):
