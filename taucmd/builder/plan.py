@@ -114,11 +114,12 @@ def _add_compile_flags(
     select_file = os.environ.get("TAU_COMPILER_SELECT_FILE") or measurement.select_file
     automatic = measurement.source_inst == "automatic"
     if has_sources and (automatic or (hooks and select_file)):
+        version = compilers.version(compiler)
         each = EachSource(
             flags=[*plan.first, *plan.last],
             hooks=list(hooks),
-            is_clang="clang" in compilers.version(compiler),
-            is_flang="flang" in compilers.version(compiler),
+            is_clang="clang" in version,
+            is_flang="flang" in version,
             automatic=automatic,
             select_file=select_file,
             keep=measurement.keep_inst_files or measurement.reuse_inst_files,

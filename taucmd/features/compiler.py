@@ -17,6 +17,7 @@ from taucmd.settings.declaration import BOOLEAN, Setting, choice, number
 from taucmd.settings.target import Target
 from taucmd.toolchain import compilers
 from taucmd.toolchain.compilation import arch_of
+from taucmd.toolchain.executables import MIN_INSTRUCTIONS
 
 # Instrumenting after inlining leaves inlined accessors free. -fprofile is -pg without the start
 # file that writes gmon.out, so it can stay on a link line, where -flto needs it. A partly inlined
@@ -62,7 +63,7 @@ class Settings:
         Setting(
             number("N", 0),
             "Leave out instrumented functions with fewer machine instructions.",
-            "TAU_COMPILER_MIN_INSTRUCTION_COUNT",
+            MIN_INSTRUCTIONS,
         ),
     ] = 0
 

@@ -16,12 +16,11 @@ from taucmd.data import record
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.errors import TauError
-from taucmd.store import profile_file
-from taucmd.store import trace_file as stored_trace
+from taucmd.store import profile_file, trace_file
 
 MAX_UNPACKED_BYTES = 4 << 30
 
-_MEMBERS = (record.NAME, profile_file.NAME, stored_trace.NAME, record.OUTPUT)
+_MEMBERS = (record.NAME, profile_file.NAME, trace_file.NAME, record.OUTPUT)
 
 
 def write(result: Result, folder: Path) -> list[Path]:
@@ -32,7 +31,7 @@ def write(result: Result, folder: Path) -> list[Path]:
             with archive.open(profile_file.NAME, "w", force_zip64=True) as member:
                 profile_file.write_to(result.profile, member)
         if result.trace:
-            with archive.open(stored_trace.NAME, "w", force_zip64=True) as member:
+            with archive.open(trace_file.NAME, "w", force_zip64=True) as member:
                 result.trace.copy_to(member)
         if output := result.read_output():
             archive.writestr(record.OUTPUT, output)
@@ -67,8 +66,8 @@ def read(path: Path) -> Result:
         profile = trace = None
         if profile_file.NAME in members:
             profile = profile_file.read_foreign(io.BytesIO(members[profile_file.NAME]), str(path))
-        if profile and stored_trace.NAME in members:
-            trace = stored_trace.Trace(io.BytesIO(members[stored_trace.NAME]), profile, str(path))
+        if profile and trace_file.NAME in members:
+            trace = trace_file.Trace(io.BytesIO(members[trace_file.NAME]), profile, str(path))
     except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise TauError(f"{path} is cut off or damaged ({cause}). Copy it again.") from None

@@ -1,1 +1,1 @@
-"""A trial's folder: its files, their versions, and how the older ones are read."""
+"""The files in a trial's folder."""

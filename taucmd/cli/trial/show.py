@@ -61,11 +61,11 @@ def _of_trace(result: "Result", window: str | None, query: "Query") -> dict[str,
     }
 
 
-def _options_of(style: str) -> tuple[str, ...]:
+def _options_of(style: str, view: str | None) -> tuple[str, ...]:
     from taucmd.report.view import THREADS, VALUES
 
-    if style.startswith("--view "):
-        return views.named(style.removeprefix("--view ")).options
+    if view:
+        return views.named(view).options
     return {
         "the overview": (*VALUES, "sort"),
         "--json": (*VALUES, "sort"),
@@ -85,14 +85,16 @@ def _view_text(name: str, result: "Result", query: "Query") -> str:
     return f"{overview.heading(result)}\n\n{text}" if view.has_heading else text
 
 
-def _warn_of_ignored(result: "Result", style: str, given: dict[str, bool], statistic: str) -> None:
+def _warn_of_ignored(
+    result: "Result", style: str, view: str | None, given: dict[str, bool], statistic: str
+) -> None:
     from taucmd.report.view import ignored
 
     named = [option for option in given if given[option]]
-    for sentence in ignored(style, _options_of(style), named):
+    for sentence in ignored(style, _options_of(style, view), named):
         warn(sentence)
     is_summary = result.profile and result.profile.summarized
-    if is_summary and statistic not in ("mean", "total") and style != "--view flat":
+    if is_summary and statistic not in ("mean", "total") and view != "flat":
         warn(f"a summary profile has the {statistic} of functions only. See --view flat.")
 
 
@@ -174,7 +176,7 @@ def show(
         "limit": limit is not None,
     }
     style = f"--view {view}" if view else next(flags, "the overview")
-    _warn_of_ignored(result, style, given, statistic)
+    _warn_of_ignored(result, style, view, given, statistic)
     rows = limit if limit is not None else 0 if as_json else 20
     query = Query(0, statistic, sort, pattern, rows, rank, thread)
     if whole := result.profile:

@@ -1,1 +1,1 @@
-"""How TAU writes the names of functions, events and metadata. Nothing else knows that."""
+"""How TAU writes the names of functions."""

@@ -1,1 +1,1 @@
-"""Results as text: the overview, and a module for each family of views."""
+"""Results as text: the overview, and the tables and figures that the views share."""

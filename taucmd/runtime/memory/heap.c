@@ -110,8 +110,11 @@ TAU_DECLARE_WRAP(posix_memalign);
 /* dlerror calls realloc while it holds the error, which a lookup of realloc would then free. The
  * error came from malloc, so realloc is looked up together with that. */
 TAU_INLINE __typeof__(&malloc) find_malloc(void) {
-  __typeof__(&malloc) found = TAU_REAL(malloc);
-  (void)TAU_REAL(realloc);
+  static __typeof__(&malloc) _Atomic found;
+  if (TAU_UNLIKELY(!found)) {
+    found = TAU_REAL(malloc);
+    (void)TAU_REAL(realloc);
+  }
   return found;
 }
 
