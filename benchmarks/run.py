@@ -6,66 +6,28 @@ figure is the median over rounds. docs/performance.md has the results.
 
 import os
 import re
-import shlex
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+from finishing import many_paths, many_ranks, messages, naming
+from measuring import (
+    EXAMPLES,
+    HERE,
+    PYTHON,
+    Row,
+    against,
+    ns_per_op,
+    peak_megabytes,
+    rounds,
+    sh,
+    wall,
+)
+
 import taucmd
-
-HERE = Path(__file__).resolve().parent
-EXAMPLES = HERE.parent / "examples"
-PYTHON = shlex.quote(sys.executable)
-
-Row = tuple[str, str, str, bool | None]  # work, figures, goal, whether it is met
-Measure = Callable[[str], float]
-
-
-def sh(command: str) -> str:
-    result = subprocess.run(command, shell=True, capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(f"{command}\n{result.stderr}")
-    return result.stdout
-
-
-def wall(command: str) -> float:
-    start = time.perf_counter()
-    sh(command)
-    return time.perf_counter() - start
-
-
-def ns_per_op(command: str) -> float:
-    return float(sh(command).split()[-1])
-
-
-def peak_megabytes(command: str) -> float:
-    """Of the largest process that the command starts."""
-    run = f"import os; os.system({command + ' >/dev/null 2>&1'!r})"
-    usage = "import resource as r; print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    return int(sh(f"{PYTHON} -c {shlex.quote(f'{run}; {usage}')}")) / 1000
-
-
-def rounds(count: int, measure: Measure, *commands: str) -> list[list[float]]:
-    """For each command, its figure in every round. The first round only warms up."""
-    table = [[measure(command) for command in commands] for _ in range(count + 1)]
-    return [list(column) for column in zip(*table[1:], strict=True)]
-
-
-def ratio(ours: list[float], theirs: list[float]) -> float:
-    return statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
-
-
-def against(
-    work: str, ours: list[float], peer: str, theirs: list[float], unit: str, goal: float | None
-) -> Row:
-    figures = f"{statistics.median(ours):.3g} {unit}, {peer} {statistics.median(theirs):.3g} {unit}"
-    value = ratio(ours, theirs)
-    return work, f"{value:.3f}x: {figures}", f"{goal:.3g}x" if goal else "", goal and value <= goal
 
 
 def calls() -> Iterator[Row]:
@@ -154,7 +116,7 @@ def traces() -> Iterator[Row]:
     yield against("calls.c traced", ours, "uftrace", peer, "ns", 1 / 2)
     listing = "tau trial create sh -c './ours; du -b $TAUCMD_RAW/*.trace'"
     raw = max(int(line.split()[0]) for line in sh(listing).splitlines()[1:]) / 1e7
-    kept = max(path.stat().st_size for path in Path(".tau/trials").glob("*/trace.zip")) / 1e7
+    kept = max(path.stat().st_size for path in Path(".tau/trials").glob("*/trace.tau")) / 1e7
     theirs = sum(path.stat().st_size for path in Path("uftrace.data").glob("*.dat")) / 1e7
     figures = f"{raw:.1f} while running, {kept:.1f} stored; uftrace {theirs:.0f}"
     yield "trace bytes a call", figures, "12", max(raw, kept) <= 12
@@ -267,6 +229,10 @@ BENCHMARKS = {
         start_up,
         first_minute,
         scale,
+        many_paths,
+        messages,
+        naming,
+        many_ranks,
     )
 }
 
@@ -278,7 +244,7 @@ def main(names: list[str]) -> None:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     if missing := [
         tool
-        for tool in ("uftrace", "heaptrack", "perf", "mpicc", "clang", "hpcc")
+        for tool in ("uftrace", "heaptrack", "perf", "mpicc", "clang", "hpcc", "llvm-symbolizer")
         if not shutil.which(tool)
     ]:
         sys.exit(f"missing: {', '.join(missing)}. Run scripts/system-packages.")

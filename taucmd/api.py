@@ -13,7 +13,7 @@ from taucmd.analysis.findings import Finding, findings
 from taucmd.data.result import Result
 from taucmd.errors import TauError
 from taucmd.formats.exports import csv
-from taucmd.formats.timers import ARROW
+from taucmd.formats.spelling import ARROW
 from taucmd.model import trials
 from taucmd.model.catalog import Experiment
 from taucmd.report import as_json
@@ -49,7 +49,7 @@ class Profile:
     def __init__(self, result: Result) -> None:
         self._result, self._data = result, result.require_profile()
         self.ranks: int = self._data.rank_count
-        self.metrics: list[str] = list(self._data.metrics)
+        self.metrics: list[str] = [metric.name for metric in self._data.metrics]
         self.metadata: dict[str, str] = dict(self._data.metadata.shared)
         self.notes: list[str] = limits.notes(self._data)
 
@@ -86,13 +86,11 @@ class Profile:
         hatchet, data = _extra("hatchet"), self._data
         roots: list[dict[str, Any]] = []
         levels = [roots]
-        for node, depth in calltree.walk(
-            calltree.top_down(data, summary.find_metric(data, metric), "total")
-        ):
+        for node in calltree.top_down(data, summary.find_metric(data, metric), "total").each():
             name = ARROW.join(data.functions[f].name for f in (*node.callers, node.function))
             entry = _literal(name, node.calls, node.exclusive, node.inclusive)
-            levels[depth].append(entry)
-            levels[depth + 1 :] = [entry["children"]]
+            levels[node.depth].append(entry)
+            levels[node.depth + 1 :] = [entry["children"]]
         flat = (_literal(f.name, f.calls, f.exclusive, f.inclusive) for f in self.functions(metric))
         return hatchet.GraphFrame.from_literal(roots or list(flat))
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -17,6 +18,10 @@ class Launcher(NamedTuple):
     bind_to_a_core: str = ""
     bind_to_cores: str = ""  # {n} for each rank
     leaves_this_host: bool = False  # even if no option names hosts
+    # What starts one task on each of {count} {hosts}, for finishing. It is given those options of
+    # the user's command that say how to reach a host; each is here with its number of values.
+    one_on_each_host: str = ""
+    reaching_options: tuple[tuple[str, int], ...] = ()
 
 
 # Each can run on top of those after it, so the first whose variable is set started the rank.
@@ -30,6 +35,11 @@ LAUNCHERS = (
         size="OMPI_COMM_WORLD_SIZE",
         bind_to_a_core="mpirun --bind-to core",
         bind_to_cores="mpirun --map-by slot:PE={n} --bind-to core",
+        one_on_each_host="--host {hosts} -n {count} --map-by node --bind-to none",
+        reaching_options=(
+            *(("--mca", 2), ("-mca", 2), ("--prtemca", 2), ("--prefix", 1)),
+            *(("--allow-run-as-root", 0), ("--leave-session-attached", 0)),
+        ),
     ),
     Launcher(
         "Hydra",
@@ -40,6 +50,11 @@ LAUNCHERS = (
         size="PMI_SIZE",
         bind_to_a_core="mpiexec -bind-to core",
         bind_to_cores="mpiexec -bind-to core:{n}",
+        one_on_each_host="-hosts {hosts} -n {count} -ppn 1",
+        reaching_options=(
+            *(("-launcher", 1), ("-launcher-exec", 1), ("-iface", 1)),
+            *(("-bootstrap", 1), ("-bootstrap-exec", 1)),
+        ),
     ),
     Launcher("PMIx", ("prun",), (), mark="", rank="PMIX_RANK", size=""),
     Launcher(
@@ -131,3 +146,25 @@ def may_run_elsewhere(command: list[str]) -> bool:
         _NAMES_HOSTS.fullmatch(word) or any(each.leaves_this_host for each in _run_by(word))
         for word in command
     )
+
+
+def _reaching_options(launcher: Launcher, words: list[str]) -> list[str]:
+    counts = dict(launcher.reaching_options)
+    kept = (words[at : at + 1 + counts[word]] for at, word in enumerate(words) if word in counts)
+    return [word for option in kept for word in option]
+
+
+def on_each_host(
+    name: str, command: list[str], hosts: list[str], environment: Mapping[str, str]
+) -> list[str] | None:
+    """What starts a task on each of the hosts that `command` ran on, by the named launcher.
+    None if we cannot tell. Outside an allocation, srun would queue a job of its own."""
+    if "SLURM_JOB_ID" in environment and (nodes := environment.get("SLURM_JOB_NUM_NODES")):
+        layout = (f"--nodes={nodes}", f"--ntasks={nodes}", "--ntasks-per-node=1")
+        return ["srun", *layout, "--cpu-bind=none", "--mpi=none", "--job-name=tau-finish"]
+    launcher = named(name)
+    for at, word in enumerate(command):
+        if launcher and launcher.one_on_each_host and launcher in _run_by(word):
+            layout_text = launcher.one_on_each_host.format(hosts=",".join(hosts), count=len(hosts))
+            return [word, *_reaching_options(launcher, command[at + 1 :]), *layout_text.split()]
+    return None

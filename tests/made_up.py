@@ -4,18 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from taucmd.data import paths
-from taucmd.data.profile import (
-    ROOT,
-    Events,
-    Function,
-    FunctionTable,
-    Line,
-    Metadata,
-    PathTable,
-    Profile,
-)
+from taucmd.data.functions import ROOT, Function, FunctionTable
+from taucmd.data.lines import Line, Lines
+from taucmd.data.metadata import Metadata
+from taucmd.data.paths import PathTable
+from taucmd.data.profile import Profile
 from taucmd.data.rows import Rows
+from taucmd.data.table import Table
+from taucmd.formats.spelling.crashes import crashes_in
+from taucmd.formats.spelling.events import NamedEvents
+from taucmd.formats.spelling.metrics import metric_named
+from taucmd.formats.spelling.roles import role_of
 
 _GROUPS = {
     "MPI_": "MPI",
@@ -30,7 +29,8 @@ _GROUPS = {
 
 def _function(name):
     group = next((_GROUPS[start] for start in _GROUPS if name.startswith(start)), "TAU_DEFAULT")
-    return Function(name, "" if name == "stripped" else "a.c", 1, group, "/home/app")
+    file = "" if name == "stripped" else "a.c"
+    return Function(name, file, 1, group, "/home/app", role=role_of(name, group))
 
 
 def made_up(threads, events=(), metadata=None, counters=None):
@@ -44,7 +44,7 @@ def made_up(threads, events=(), metadata=None, counters=None):
     for index, times in enumerate(threads.values()):
         for text, value in times.items():
             seconds, samples = value if isinstance(value, tuple) else (value, 0)
-            numbers = [functions.add(_function(name)) for name in (ROOT, *text.split(" > "))]
+            numbers = [functions.add(_function(name)) for name in (ROOT.name, *text.split(" > "))]
             path = -1
             for number in numbers:
                 path = table[path, number]
@@ -64,16 +64,23 @@ def made_up(threads, events=(), metadata=None, counters=None):
         (key if isinstance(key, tuple) else (key, 0) for key in threads),
     )
     each = metadata if isinstance(metadata, list) else [metadata or {}] * len(threads)
+    named = NamedEvents.of([(t, name, (n, v, v, v, n * v * v)) for t, name, n, v in events])
+    (kinds, event_rows), (all_lines, files) = named.typed(), Lines.of(lines)
     return Profile(
-        metrics=["TIME", *(counters or ())],
+        metrics=[metric_named(name) for name in ("TIME", *(counters or ()))],
         threads=np.array([(rank, 0, thread) for rank, thread in keys]),
-        functions=functions.functions,
-        flat=paths.merged_by(all_paths, rows_of(tree), all_paths.function.tolist()),
-        paths=all_paths,
-        tree=rows_of(tree),
-        lines=lines,
-        line_rows=rows_of(line_rows),
-        events=Events.of([(t, name, (n, v, v, v, n * v * v)) for t, name, n, v in events]),
         metadata=Metadata.of(each),
+        functions=functions.functions,
+        flat=Table.of(all_paths.flattened(rows_of(tree))),
+        paths=all_paths,
+        tree=Table.of(rows_of(tree)),
+        files=files,
+        lines=all_lines,
+        line_rows=Table.of(rows_of(line_rows)),
+        shared_work=[],
+        work_rows=Table.of(rows_of([])),
+        events=kinds,
+        event_rows=Table.of(event_rows),
+        crashes=crashes_in(Metadata.of(each)),
         depth=100,
     )

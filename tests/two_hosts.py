@@ -26,9 +26,19 @@ exec ip netns exec $host unshare -uip --fork --mount-proc \\
   env -i HOME="$HOME" PATH=/usr/sbin:/usr/bin:/bin \\
   sh -c "hostname $host; mount -t tmpfs none /dev/shm; HIDE $*"
 """
+# A `tau` that fails if it has to reduce another host's raw files itself.
+NO_REDUCING_HERE = """import os
+from taucmd.finishing import part_files, raw
+plain = part_files._reduce_some
+def only_our_own(paths, folder):
+    assert {raw.host_of(path) for path in paths} == {os.uname().nodename}
+    return plain(paths, folder)
+part_files._reduce_some = only_our_own
+from taucmd.__main__ import main
+main()"""
 
 
-def trial_on_two_hosts(work, launcher, *program, hide="", **options):
+def trial_on_two_hosts(work, launcher, *program, hide="", tau=(TAU,), **options):
     need("unshare", "ip", launcher)
     if subprocess.run(["unshare", "-nmup", "--fork", "true"], capture_output=True).returncode:
         pytest.skip("this user may not make namespaces")
@@ -41,6 +51,8 @@ def trial_on_two_hosts(work, launcher, *program, hide="", **options):
     else:
         flags = ["-launcher", "rsh", "-launcher-exec", work / "remote", "-hosts", "node1,node2"]
         flags += ["-genv", "UCX_TLS", "tcp,self"]
-    trial = [TAU, "trial", "create", launcher, *flags, "-n", "2", *program]
-    work.run("timeout", "120", "unshare", "-nmu", "sh", "-c", NETWORK, "sh", *trial, **options)
+    trial = [*tau, "trial", "create", launcher, *flags, "-n", "2", *program]
+    work.last = work.run(
+        "timeout", "120", "unshare", "-nmu", "sh", "-c", NETWORK, "sh", *trial, **options
+    )
     return work.show()

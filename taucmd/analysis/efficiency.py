@@ -1,23 +1,16 @@
 """The efficiencies of the POP methodology, for MPI, for OpenMP, and for both together."""
 
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from taucmd.analysis.summary import rank_index
 from taucmd.analysis.teams import Teams, teams_of
-from taucmd.data.profile import (
-    CORE_WAIT,
-    MISSING_RANKS,
-    MPI_WINDOW,
-    MPI_WINDOW_CORE_WAIT,
-    OPENMP_RUNTIME_GROUP,
-    OPENMP_WAIT_GROUP,
-    ROOT,
-    Profile,
-)
-from taucmd.data.rows import Floats, Ints, sum_by
+from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.functions import IN_OPENMP_RUNTIME, MPI_CALLS, Role
+from taucmd.data.metadata import MISSING_RANKS, MPI_WINDOW, MPI_WINDOW_CORE_WAIT
+from taucmd.data.numbering import combined, run_starts
+from taucmd.data.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -77,45 +70,37 @@ class Efficiency:
         return self.overall.parallel / (self.of_ranks.parallel or 1)
 
 
-def _recorded(profile: Profile, key: str) -> Floats:
-    shared = profile.metadata.shared.get(key, "")
-    texts = (each.get(key, shared) for each in profile.metadata.by_thread)
-    return np.array([float(t) if re.fullmatch(r"\d+\.\d+", t) else np.nan for t in texts])
-
-
-def _by_thread(profile: Profile, wanted: list[bool], values: Floats) -> Floats:
-    flat = profile.flat
-    rows = np.flatnonzero(np.array(wanted)[flat.item])
-    return sum_by(flat.thread[rows], values[rows], len(profile.threads))
+def _by_thread(profile: Profile, roles: Iterable[Role], values: Floats) -> Floats:
+    """`values` go with the rows of the profile's summary by role."""
+    rows = profile.summaries.by_role
+    is_wanted = np.isin(np.arange(len(Role)), list(roles))[rows.item]
+    return sum_by(rows.thread[is_wanted], values[is_wanted], len(profile.threads))
 
 
 def _mpi_windows(profile: Profile, metric: int) -> Floats:
-    flat, functions = profile.flat, profile.functions
-    exclusive = flat.exclusive[:, metric]
-    outside = _by_thread(
-        profile, [f.starts_or_ends_mpi for f in functions], flat.inclusive[:, metric]
-    )
+    recorded = profile.metadata.numbers(MPI_WINDOW)
+    if not np.isnan(recorded).any():
+        return recorded
+    rows = profile.summaries.by_role
+    exclusive = rows.exclusive[:, metric]
+    outside = _by_thread(profile, [Role.MPI_START_OR_END], rows.inclusive[:, metric])
     # TAU's files do not say when MPI started. What its root timer has beside main is its own.
-    is_root = [function.name == ROOT for function in functions]
-    start_up = _by_thread(profile, is_root, np.where(flat.child_calls == 1, exclusive, 0))
-    estimate = sum_by(flat.thread, exclusive, len(profile.threads)) - outside - start_up
-    recorded = _recorded(profile, MPI_WINDOW)
+    start_up = _by_thread(profile, [Role.ROOT], np.where(rows.child_calls == 1, exclusive, 0))
+    estimate = _by_thread(profile, Role, exclusive) - outside - start_up
     return np.where(np.isnan(recorded), estimate, recorded)
 
 
 def _first_of_each_process(profile: Profile, threads: Ints) -> Ints:
-    return threads[np.unique(profile.threads[threads, :2], axis=0, return_index=True)[1]]
+    return threads[run_starts(combined(*profile.threads[threads, :2].T))]
 
 
 def _of_threads(
     profile: Profile, teams: Teams, leaders: Ints, useful: Floats, runtime: float
 ) -> Factors:
     """`useful` is that of the ranks' `leaders`, with OpenMP's waits still in it."""
-    functions = profile.functions
-    in_openmp = np.array([f.group in (OPENMP_WAIT_GROUP, OPENMP_RUNTIME_GROUP) for f in functions])
-    is_work = ~in_openmp & [not f.is_mpi for f in functions]
-    by_thread = teams.by_thread((teams.region >= 0) & is_work[teams.function])
-    by_thread[leaders] = useful - teams.by_thread(in_openmp[teams.function])[leaders]
+    exclusive = profile.summaries.by_role.exclusive[:, teams.metric]
+    by_thread = teams.by_thread(~teams.has_role(IN_OPENMP_RUNTIME | MPI_CALLS))
+    by_thread[leaders] = useful - _by_thread(profile, IN_OPENMP_RUNTIME, exclusive)[leaders]
     by_thread = np.clip(by_thread, 0, runtime)
     mean = float(by_thread.sum() / teams.sizes.sum())
     return Factors(mean, max(mean, float(by_thread.max())), runtime)
@@ -123,28 +108,28 @@ def _of_threads(
 
 def efficiency(profile: Profile) -> Efficiency | None:
     """A rank is judged by the first thread of each of its processes that calls MPI."""
-    metric, flat, functions = profile.time_metric, profile.flat, profile.functions
+    metric = profile.time_metric
     if metric is None or profile.summarized or MISSING_RANKS in profile.metadata.shared:
         return None
-    exclusive, teams = flat.exclusive[:, metric], teams_of(profile, metric)
-    uses_mpi = any(function.is_mpi for function in functions)
-    if uses_mpi:
-        candidates = _by_thread(profile, [f.is_mpi for f in functions], flat.calls) > 0
-        window = _mpi_windows(profile, metric)
-        for_core = np.nan_to_num(_recorded(profile, MPI_WINDOW_CORE_WAIT))
-    elif teams:
-        candidates = teams.members
-        window = sum_by(flat.thread, exclusive, len(profile.threads))
-        for_core = _by_thread(profile, [f.name == CORE_WAIT for f in functions], exclusive)
-    else:
+    teams, uses_mpi = teams_of(profile, metric), profile.has_role(MPI_CALLS).any()
+    if not uses_mpi and not teams:
         return None
-    communicates = [f.is_mpi and not f.starts_or_ends_mpi for f in functions]
-    in_mpi = _by_thread(profile, communicates, exclusive)
+    rows = profile.summaries.by_role
+    exclusive = rows.exclusive[:, metric]
+    if teams and not uses_mpi:
+        candidates = teams.members
+        window = _by_thread(profile, Role, exclusive)
+        for_core = _by_thread(profile, [Role.CORE_WAIT], exclusive)
+    else:
+        candidates = _by_thread(profile, MPI_CALLS, rows.calls) > 0
+        window = _mpi_windows(profile, metric)
+        for_core = np.nan_to_num(profile.metadata.numbers(MPI_WINDOW_CORE_WAIT))
+    in_mpi = _by_thread(profile, MPI_CALLS - {Role.MPI_START_OR_END}, exclusive)
     leaders = _first_of_each_process(profile, np.flatnonzero(candidates))
     useful = np.maximum(window - in_mpi - for_core, 0)
 
     def by_rank(values: Floats) -> Floats:
-        return sum_by(rank_index(profile)[leaders], values[leaders], len(profile.ranks))
+        return sum_by(profile.rank_of[leaders], values[leaders], len(profile.ranks))
 
     if (runtime := float(by_rank(window).max())) <= 0:
         return None

@@ -1,12 +1,17 @@
 """Bytes and bandwidth for each file."""
 
-import re
 from dataclasses import dataclass
 
 from taucmd.analysis import events
 from taucmd.data.profile import Profile
+from taucmd.event_kinds import EventKind
 
-_BYTES = re.compile(r"(MPI-IO |)Bytes (Read|Written) <file=(.*)>", re.DOTALL)
+# For the bytes of each direction: its word, and the events of its time and of its rate.
+_DIRECTIONS = {
+    EventKind.BYTES_READ: ("read", EventKind.READ_TIME, EventKind.READ_RATE),
+    EventKind.BYTES_WRITTEN: ("write", EventKind.WRITE_TIME, EventKind.WRITE_RATE),
+}
+_KINDS = {*_DIRECTIONS, *(kind for _, *kinds in _DIRECTIONS.values() for kind in kinds)}
 
 
 @dataclass(frozen=True)
@@ -23,14 +28,15 @@ class Access:
 
 
 def summarize(profile: Profile) -> list[Access]:
-    named, found = {event.name: event for event in events.summarize(profile)}, []
-    for name, event in named.items():
-        if (match := _BYTES.fullmatch(name)) and "> : " not in name:
-            layer, verb, file = match[1], "Read" if match[2] == "Read" else "Write", match[3]
-            time = named.get(f"{layer}Seconds {verb.rstrip('e')}ing <file={file}>")
-            rate = named.get(f"{layer}{verb} Bandwidth (MB/s) <file={file}>")  # all that TAU keeps
-            spent = (
-                time.total if time else event.total / 1e6 / rate.mean if rate and rate.mean else 0
-            )
-            found.append(Access(file, layer + verb.lower(), event.count, round(event.total), spent))
-    return sorted(found, key=lambda access: -access.seconds)
+    totals, found = events.totals(profile, _KINDS), []
+    for event, moved in totals.items():
+        if event.kind not in _DIRECTIONS or not event.file or event.path:
+            continue
+        verb, *others = _DIRECTIONS[event.kind]
+        time, rate = (totals.get(event._replace(kind=kind)) for kind in others)
+        spent = time.total if time else 0
+        if not time and rate and rate.mean:  # TAU keeps only the rate.
+            spent = moved.total / 1e6 / rate.mean
+        kind = f"{event.name} {verb}".lstrip()
+        found.append(Access(event.file, kind, moved.count, round(moved.total), spent))
+    return sorted(found, key=lambda access: (-access.seconds, access.file))

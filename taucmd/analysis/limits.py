@@ -7,8 +7,10 @@ import numpy as np
 
 from taucmd.analysis.wording import seconds
 from taucmd.data import libraries
-from taucmd.data.profile import INTERPRETER, OPENMP_BODY_GROUP, OUTER_FRAMES, Profile
-from taucmd.data.rows import Floats, sum_by
+from taucmd.data.columns import Floats, sum_by
+from taucmd.data.functions import OUTER_FRAMES, WORK, Role
+from taucmd.data.metadata import INTERPRETER
+from taucmd.data.profile import Profile
 
 _WITHOUT_LINES, _WITHOUT_CALLER = 0.20, 0.05  # shares of the computing that are worth a note
 _LEAST_SECONDS = 0.02
@@ -35,16 +37,14 @@ def _computing(profile: Profile) -> Floats:
     """Each function's exclusive seconds for the mean rank; 0 for what is not code."""
     if (metric := profile.time_metric) is None:
         return np.zeros(len(profile.functions))
-    flat = profile.flat
+    flat = profile.summaries.flat
     totals = sum_by(flat.item, flat.exclusive[:, metric], len(profile.functions))
-    return np.where([f.is_code for f in profile.functions], totals / profile.rank_count, 0)
+    return np.where(profile.has_role(WORK), totals / profile.rank_count, 0)
 
 
 def without_lines(profile: Profile) -> list[WithoutLines]:
     """Below an interpreter, native code has the lines that called it."""
-    if INTERPRETER in profile.metadata.of_thread(0) or not any(
-        f.library for f in profile.functions
-    ):
+    if INTERPRETER in profile.metadata or not any(f.library for f in profile.functions):
         return []
     times = _computing(profile)
     by_file: Counter[str] = Counter()
@@ -61,23 +61,24 @@ def without_lines(profile: Profile) -> list[WithoutLines]:
 
 def _unknown_callers(profile: Profile) -> list[str]:
     metric, functions = profile.time_metric, profile.functions
-    is_cut = np.array([function.name == OUTER_FRAMES for function in functions], bool)
-    is_body = np.array([function.group == OPENMP_BODY_GROUP for function in functions], bool)
+    is_cut, is_body = profile.has_role([Role.OUTER_FRAMES]), profile.has_role([Role.OPENMP_BODY])
     if metric is None or not (is_cut.any() or is_body.any()):
         return []
-    flat, computing = profile.flat, _computing(profile).sum()
+    flat, computing = profile.summaries.flat, _computing(profile).sum()
     inclusive = sum_by(flat.item, flat.inclusive[:, metric], len(functions)) / profile.rank_count
     least, found = max(_WITHOUT_CALLER * computing, _LEAST_SECONDS), []
     if (cut := inclusive[is_cut].sum()) > least:
         found.append(
             f"The outer callers of {seconds(cut)} are unknown, so that time hangs below "
-            f"{OUTER_FRAMES}. A stack ends at --unwind-depth, at a coroutine's start, and at code "
-            "without unwind tables."
+            f"{OUTER_FRAMES.name}. A stack ends at --unwind-depth, at a coroutine's start, and at "
+            "code without unwind tables."
         )
     paths = profile.paths
     at_root = is_body[paths.function] & (paths.parent >= 0) & (paths.parent[paths.parent] < 0)
-    rows = at_root[profile.tree.item] & (profile.tree.calls == 0)
-    if (apart := profile.tree.inclusive[rows, metric].sum() / profile.rank_count) > least:
+    if not at_root.any():
+        return found
+    rows = profile.tree.of_items(at_root)
+    if (apart := rows.inclusive[rows.calls == 0, metric].sum() / profile.rank_count) > least:
         found.append(
             f"OpenMP's workers could not be tied to the code that opened their regions, for "
             f"{seconds(apart)}. Another tool had the runtime, or it is one that we cannot follow."

@@ -1,25 +1,20 @@
 """The heap, resident memory, allocations and leaks."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 
 from taucmd.analysis import events
 from taucmd.analysis.wording import short_name
+from taucmd.data.events import Event
 from taucmd.data.profile import Profile
-from taucmd.formats.timers import ARROW
+from taucmd.event_kinds import EventKind
 
-_SIZES = (
-    "Heap Memory Used (KB)",
-    "Memory Footprint (VmRSS) (KB)",
-    "Peak Memory Usage Resident Set Size (VmHWM) (KB)",
-)
-_SITE = re.compile(r"(MEMORY LEAK! )?Heap Allocate(?: <file=(.*), line=(\d{1,9})>)? : (.*)")
+_SIZES = (EventKind.HEAP_SIZE, EventKind.RESIDENT, EventKind.PEAK_RESIDENT)
 
 
 @dataclass(frozen=True)
 class Site:
-    path: str
+    path: tuple[str, ...]
     file: str
     line: int
     count: int
@@ -27,7 +22,7 @@ class Site:
 
     @property
     def place(self) -> str:
-        function = short_name(self.path.rpartition(ARROW)[2], 40)
+        function = short_name(self.path[-1], 40)
         return (
             f"{function} at {self.file.rpartition('/')[2]}:{self.line}" if self.line else function
         )
@@ -54,19 +49,19 @@ class Memory:
 
 def summarize(profile: Profile) -> Memory:
     sums: defaultdict[tuple[str, int | None], list[int]] = defaultdict(lambda: [0, 0, 0])
-    for column, name in enumerate(_SIZES):
-        for (host, rank, _), kilobytes in events.by_process(profile, name).items():
+    for column, kind in enumerate(_SIZES):
+        for (host, rank, _), kilobytes in events.by_process(profile, Event(kind)).items():
             sums[host, rank][column] += round(1024 * kilobytes)
             sums[host, None][column] += round(1024 * kilobytes)
     peaks = [Peaks(*key, *values) for key, values in sums.items()]
-    sites: dict[bool, list[Site]] = {False: [], True: []}
-    for event in sorted(events.summarize(profile), key=lambda event: -event.total):
-        if match := _SITE.fullmatch(event.name):
-            site = Site(
-                match[4], match[2] or "", int(match[3] or 0), event.count, round(event.total)
-            )
-            sites[bool(match[1])].append(site)
-    hosts = [each for each in peaks if each.rank is None]
-    return Memory(
-        [each for each in peaks if each.rank is not None], hosts, sites[False], sites[True]
+    sites: dict[EventKind, list[Site]] = {EventKind.ALLOCATED: [], EventKind.LEAKED: []}
+    for event, blocks in events.totals(profile, sites).items():
+        if event.path:
+            site = Site(event.path, event.file, event.line, blocks.count, round(blocks.total))
+            sites[event.kind].append(site)
+    allocations, leaks = (
+        sorted(each, key=lambda site: (-site.bytes, site.file, site.line, site.path))
+        for each in sites.values()
     )
+    of_ranks = [each for each in peaks if each.rank is not None]
+    return Memory(of_ranks, [each for each in peaks if each.rank is None], allocations, leaks)

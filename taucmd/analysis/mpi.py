@@ -1,36 +1,52 @@
 """Who sends what to whom."""
 
-import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from taucmd.analysis import events
+from taucmd.data.columns import Columns, Floats, Ints, sum_by
+from taucmd.data.events import Event
+from taucmd.data.numbering import numbered
 from taucmd.data.profile import Profile
-from taucmd.data.rows import sum_by
+from taucmd.event_kinds import EventKind
 
-_SENT_TO = re.compile(r"Message size (?:sent to|fetched from) node (\d{1,9})")
-SENT = "Message size sent to all nodes"
+_PUSHED, _FETCHED = Event(EventKind.SENT, by_peer=True), Event(EventKind.FETCHED, by_peer=True)
 
 
-@dataclass(frozen=True)
-class Traffic:
+class Pair(NamedTuple):
     sender: int
     receiver: int
     messages: int
     bytes: float
 
 
-def matrix(profile: Profile) -> list[Traffic]:
-    events = profile.events
-    peers = np.array([int(m[1]) if (m := _SENT_TO.fullmatch(n)) else -1 for n in events.names], int)
-    rows = np.flatnonzero(peers[events.item] >= 0)
-    ends = np.column_stack([profile.threads[events.thread[rows], 0], peers[events.item[rows]]])
-    fetched = np.array([" fetched " in name for name in events.names], bool)[events.item[rows]]
-    ends[fetched] = ends[fetched, ::-1]
-    pairs, group = np.unique(ends, axis=0, return_inverse=True)
-    counts, means = events.values[rows, 0], events.values[rows, 3]
+@dataclass(frozen=True)
+class Traffic(Columns):
+    sender: Ints
+    receiver: Ints
+    messages: Ints
+    bytes: Floats
+
+    def pairs(self) -> list[Pair]:
+        return list(map(Pair, *(column.tolist() for column in self.columns().values())))
+
+
+def sent(profile: Profile) -> events.Statistics | None:
+    """The sizes of all messages."""
+    return events.totals(profile, [EventKind.SENT]).get(Event(EventKind.SENT))
+
+
+def matrix(profile: Profile) -> Traffic:
+    is_fetched = np.array([event == _FETCHED for event in profile.events], bool)
+    is_pushed = np.array([event == _PUSHED for event in profile.events], bool)
+    rows = profile.event_rows.of_items(is_fetched | is_pushed)
+    own, fetched = profile.threads[rows.thread, 0], is_fetched[rows.item]
+    sender, receiver = np.where(fetched, rows.peer, own), np.where(fetched, own, rows.peer)
+    pairs, firsts = numbered(sender, receiver)
     messages, sizes = (
-        sum_by(group.ravel(), v, len(pairs)).round() for v in (counts, counts * means)
+        sum_by(pairs, values, len(firsts)).round()
+        for values in (rows.count, rows.count * rows.mean)
     )
-    columns = (*pairs.T.tolist(), messages.astype(int).tolist(), sizes.tolist())
-    return [Traffic(*values) for values in zip(*columns, strict=True)]
+    return Traffic(sender[firsts], receiver[firsts], messages.astype(np.int64), sizes)

@@ -1,18 +1,21 @@
 """Where each thread may run and did run, and how long it waited for a core."""
 
-import re
+import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from taucmd.data import cpu_lists
-from taucmd.data.profile import (
+from taucmd.data.columns import Floats, Ints
+from taucmd.data.metadata import (
     CPUS_ALLOWED,
     CPUS_USED,
     HOST,
     HOST_CPUS,
     RUNNING,
     WAITING_FOR_CORE,
-    Profile,
 )
+from taucmd.data.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -33,29 +36,45 @@ class Placement:
         return (self.running or 0) + (self.waiting or 0)
 
 
-def _number(text: str) -> float | None:
-    return float(text) if re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,12})?", text) else None
+class Placements:
+    """Each array has an entry for each thread of the profile."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._threads, metadata = profile.threads, profile.metadata
+        self.host, self.hosts = metadata.texts(HOST)
+        self._allowed, self._allowed_lists = metadata.texts(CPUS_ALLOWED)
+        self._used, self._used_lists = metadata.texts(CPUS_USED)
+        self._host_cpus = metadata.numbers(HOST_CPUS)
+        self._running, self._waiting = metadata.numbers(RUNNING), metadata.numbers(WAITING_FOR_CORE)
+        has_cpus = np.array([bool(cpu_lists.parse(text)) for text in self._allowed_lists])
+        self.known: Ints = np.flatnonzero(has_cpus[self._allowed])  # the threads that have one
+
+    @property
+    def waiting(self) -> Floats:
+        return np.nan_to_num(self._waiting)
+
+    @property
+    def ready(self) -> Floats:
+        return np.nan_to_num(self._running) + self.waiting
+
+    def of(self, threads: Ints) -> list[Placement]:
+        allowed, used = (
+            [cpu_lists.parse(text) for text in texts]
+            for texts in (self._allowed_lists, self._used_lists)
+        )
+        return [
+            Placement(
+                self.hosts[self.host[thread]],
+                int(_or_none(self._host_cpus[thread]) or 0),
+                *self._threads[thread].tolist(),
+                allowed=allowed[self._allowed[thread]],
+                used=used[self._used[thread]],
+                running=_or_none(self._running[thread]),
+                waiting=_or_none(self._waiting[thread]),
+            )  # type: ignore[misc]
+            for thread in threads.tolist()
+        ]
 
 
-def summarize(profile: Profile) -> list[Placement]:
-    found: list[Placement] = []
-    shared, by_thread = profile.metadata.shared, profile.metadata.by_thread
-    if CPUS_ALLOWED not in shared and not any(CPUS_ALLOWED in own for own in by_thread):
-        return found
-    for thread, (rank, context, number) in enumerate(profile.threads.tolist()):
-        known = profile.metadata.of_thread(thread)
-        if allowed := cpu_lists.parse(known.get(CPUS_ALLOWED, "")):
-            found.append(
-                Placement(
-                    known.get(HOST, ""),
-                    int(_number(known.get(HOST_CPUS, "")) or 0),
-                    rank,
-                    context,
-                    number,
-                    allowed,
-                    cpu_lists.parse(known.get(CPUS_USED, "")),
-                    _number(known.get(RUNNING, "")),
-                    _number(known.get(WAITING_FOR_CORE, "")),
-                )
-            )
-    return found
+def _or_none(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from taucmd.analysis import events
 from taucmd.data.profile import Profile
-
-_ENERGY, _POWER = " (Energy in Joules)", " (CPU Socket Power in Watts)"
+from taucmd.event_kinds import EventKind
 
 
 @dataclass(frozen=True)
@@ -18,13 +17,9 @@ class Zone:
 
 def summarize(profile: Profile) -> list[Zone]:
     found: dict[tuple[str, str], Zone] = {}
-    for zone in (
-        name.removesuffix(_ENERGY) for name in profile.events.names if name.endswith(_ENERGY)
-    ):
-        watts, joules = (
-            events.by_process(profile, zone + _POWER),
-            events.by_process(profile, zone + _ENERGY, total=True),
-        )
+    for energy in (e for e in profile.events if e.kind == EventKind.ENERGY and not e.path):
+        watts = events.by_process(profile, energy._replace(kind=EventKind.POWER))
+        zone, joules = energy.name, events.by_process(profile, energy, total=True)
         for key in sorted(joules, key=joules.__getitem__):
             found[key[0], zone] = Zone(key[0], zone, joules[key], watts.get(key, 0))
     return [found[key] for key in sorted(found)]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from taucmd.analysis import summary
+from taucmd.data.columns import Floats
 from taucmd.data.profile import Profile
-from taucmd.data.rows import Floats
 
 _CYCLES = ("cycles", "PAPI_TOT_CYC", "PERF_COUNT_HW_CPU_CYCLES")
 _INSTRUCTIONS = ("instructions", "PAPI_TOT_INS", "PERF_COUNT_HW_INSTRUCTIONS")
@@ -21,13 +21,12 @@ _RATIOS = {
 
 def derived(profile: Profile) -> dict[str, Floats]:
     """By function, from exclusive totals; 0 where the divisor is."""
-    found = {}
+    found, known = {}, [metric.name for metric in profile.metrics]
     for name, pair in _RATIOS.items():
-        present = [next((m for m in names if m in profile.metrics), None) for names in pair]
+        present = [next((m for m in names if m in known), None) for names in pair]
         if all(present):
             above, below = (
-                summary.functions(profile, profile.metrics.index(str(m))).exclusive.total
-                for m in present
+                summary.functions(profile, known.index(str(m))).exclusive.total for m in present
             )
             found[name] = np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
     return found

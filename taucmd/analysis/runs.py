@@ -6,9 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from taucmd.analysis import sampling_error, summary
 from taucmd.analysis.short_names import display_names
-from taucmd.data.profile import Function
+from taucmd.data.columns import Floats
+from taucmd.data.functions import Function
+from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.errors import TauError
@@ -36,16 +40,26 @@ class Run:
     variances: dict[Function, float] = field(default_factory=dict)  # of `functions`, from sampling
 
 
+def _most_of_a_thread(profile: Profile, metric: int) -> Floats:
+    """For each function."""
+    if len(profile.ranks) == len(profile.threads):
+        return summary.functions(profile, metric).exclusive.max
+    most = np.zeros(len(profile.functions))
+    for _, rows in profile.flat.each_group("Reading"):
+        np.maximum.at(most, rows.item, rows.exclusive[:, metric])
+    return most
+
+
 def as_run(result: Result, metric: str | None = None) -> Run:
     if result.elapsed is None or result.elapsed <= 0:
         raise TauError(f"{result.label} has no elapsed time to compare. See: tau trial list")
     record, profile = result.record_or_stand_in(), result.profile
     if profile is None:
         return Run(result.label, record, result.elapsed, 0, None, {})
-    column, count = summary.find_metric(profile, metric), len(profile.functions)
-    by_thread = summary.Spread(profile, profile.flat, profile.flat.exclusive[:, column], count)
-    longest = by_thread.mean if profile.summarized else by_thread.max
-    means = dict(zip(profile.functions, by_thread.mean.tolist(), strict=True))
+    column = summary.find_metric(profile, metric)
+    values = summary.functions(profile, column).exclusive
+    longest = values.mean if profile.summarized else _most_of_a_thread(profile, column)
+    means = dict(zip(profile.functions, values.mean.tolist(), strict=True))
     slowest = dict(zip(profile.functions, longest.tolist(), strict=True))
     of_means = sampling_error.Samples(profile, column).by_function() / profile.rank_count**2
     variances = dict(zip(profile.functions, of_means.tolist(), strict=True))

@@ -15,7 +15,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # Listings use this file, and should not wait for numpy.
-    from taucmd.data.profile import Function
+    from taucmd.data.functions import Function
 
 _ANONYMOUS = "(anonymous namespace)::"
 _TOKEN = re.compile(

@@ -1,16 +1,16 @@
 """Hot source lines: where samples fell, and the lines that made timed calls."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from taucmd.analysis import sampling_error
+from taucmd.analysis import sampling_error, summary
 from taucmd.analysis.summary import Summary
 from taucmd.data import libraries
-from taucmd.data.profile import Line, Numbering, Profile
-
-_Key = tuple[str, int, int, bool]  # the first four fields of a HotLine
+from taucmd.data.columns import Flags, Ints
+from taucmd.data.functions import WORK
+from taucmd.data.numbering import Numbering, numbered
+from taucmd.data.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -24,56 +24,61 @@ class HotLine:
     error: float  # of the value, from sampling
 
 
-def _summed(
-    profile: Profile, metric: int, statistic: str, of_lines: Sequence[_Key | None]
+def _merged(profile: Profile, metric: int, kept: Flags, *keys: Ints) -> tuple[Summary, Ints, Ints]:
+    """Adds up the `kept` lines that have the same keys. Also gives each line's number among the
+    sums, or -1; and for each sum, its first line."""
+    chosen, numbers = np.flatnonzero(kept), np.full(len(kept), -1, np.int32)
+    numbers[chosen], firsts = numbered(*(key[chosen] for key in keys))
+    table, totals = profile.line_rows, profile.summaries.lines
+    values = summary.of_merged(
+        profile, table, totals, lambda rows: rows.renumbered(numbers), len(firsts), metric
+    )
+    return values, numbers, chosen[firsts]
+
+
+def _hot(
+    profile: Profile, metric: int, statistic: str, kept: Flags, keys: tuple[Ints, Ints, Ints, Flags]
 ) -> list[HotLine]:
-    keys: Numbering[_Key] = Numbering()
-    numbers = [-1 if key is None else keys[key] for key in of_lines]
-    rows = profile.line_rows.renumbered(np.array(numbers, np.int32))
-    summary = Summary.of(profile, rows, len(keys), metric)
-    counts, values = summary.calls.total.tolist(), summary.exclusive.of(statistic).tolist()
-    variances = sampling_error.Samples(profile, metric).by_lines(numbers, len(keys)).tolist()
-    errors = [sampling_error.margin(each, profile.rank_count, statistic) for each in variances]
-    lines = (HotLine(*key, int(counts[i]), values[i], errors[i]) for key, i in keys.items())
-    return sorted((line for line in lines if line.value > 0), key=lambda line: -line.value)
-
-
-def _is_in_system(profile: Profile, line: Line) -> bool:
-    return libraries.is_system_library(profile.functions[line.function].library)
+    """`keys` have the first four fields of a HotLine, for each of the profile's lines."""
+    sums, numbers, firsts = _merged(profile, metric, kept, *keys[:3], keys[3].astype(np.int8))
+    values = sums.exclusive.of(statistic)
+    variances = sampling_error.Samples(profile, metric).by_lines(numbers, len(firsts))
+    errors = sampling_error.margin(variances, profile.rank_count, statistic)
+    order = np.argsort(-values, kind="stable")[: np.count_nonzero(values > 0)]
+    files, *others = (key[firsts[order]].tolist() for key in keys)
+    figures = (each[order].tolist() for each in (sums.calls.total.astype(np.int64), values, errors))
+    return list(map(HotLine, (profile.files[file] for file in files), *others, *figures))
 
 
 def hot_lines(profile: Profile, metric: int, statistic: str = "mean") -> list[HotLine]:
     """A library's time is at the program's line that called it."""
-    whole_files: dict[str, int] = {}
-
-    def key_of(line: Line) -> _Key | None:
-        is_code = profile.functions[line.function].is_code
-        if site := line.site:
-            return site.file, site.line, site.function if is_code else line.function, is_code
-        # The time of the program's own functions is at their own lines, not where they are called.
-        if not line.file or (is_code and not line.sampled) or _is_in_system(profile, line):
-            return None
-        if line.sampled and not line.line:
-            return line.file, 0, whole_files.setdefault(line.file, line.function), True
-        return line.file, line.line, line.function, line.sampled
-
-    return _summed(profile, metric, statistic, [key_of(line) for line in profile.lines])
+    lines = profile.lines
+    is_code, has_site = profile.has_role(WORK)[lines.function], lines.site_function >= 0
+    in_system = np.array([libraries.is_system_library(f.library) for f in profile.functions], bool)
+    # The time of the program's own functions is at their own lines, not where they are called.
+    is_own = ~has_site & (lines.file > 0) & (lines.sampled | ~is_code) & ~in_system[lines.function]
+    function = np.where(has_site & is_code, lines.site_function, lines.function)
+    whole_files = np.flatnonzero(is_own & lines.sampled & (lines.line == 0))
+    same_file, firsts = numbered(lines.file[whole_files])
+    function[whole_files] = function[whole_files[firsts]][same_file]
+    keys = (
+        np.where(has_site, lines.site_file, lines.file),
+        np.where(has_site, lines.site_line, lines.line),
+        function,
+        np.where(has_site, is_code, lines.sampled),
+    )
+    return _hot(profile, metric, statistic, has_site | is_own, keys)
 
 
 def lines_of(profile: Profile, metric: int, function: int) -> list[HotLine]:
     """Where one function's samples fell; or for a library's, the lines that called it."""
-    has_source = profile.functions[function].file and libraries.is_programs_own(
-        profile.functions[function]
-    )
-
-    def key_of(line: Line) -> _Key | None:
-        if line.function != function or not line.sampled:
-            return None
-        if has_source:
-            return line.file, line.line, function, True
-        return (line.site.file, line.site.line, line.site.function, True) if line.site else None
-
-    return _summed(profile, metric, "mean", [key_of(line) for line in profile.lines])
+    lines, known = profile.lines, profile.functions[function]
+    kept = (lines.function == function) & lines.sampled
+    keys = lines.file, lines.line, lines.function, lines.sampled
+    if not (known.file and libraries.is_programs_own(known)):
+        kept &= lines.site_function >= 0
+        keys = lines.site_file, lines.site_line, lines.site_function, lines.sampled
+    return _hot(profile, metric, "mean", kept, keys)
 
 
 @dataclass(frozen=True)
@@ -87,20 +92,16 @@ class CallSite:
 
 
 def call_sites(profile: Profile, metric: int, statistic: str = "mean") -> list[CallSite]:
-    keys: Numbering[tuple[str, str, int]] = Numbering()
-    numbers = [
-        keys[profile.functions[at.function].name, at.file, at.line]
-        if at.line and not at.sampled
-        else -1
-        for at in profile.lines
-    ]
-    rows = profile.line_rows.renumbered(np.array(numbers, np.int32))
-    summary = Summary.of(profile, rows, len(keys), metric)
-    calls, own, whole = (
-        each.of(statistic).tolist()
-        for each in (summary.calls, summary.exclusive, summary.inclusive)
-    )
+    lines, names = profile.lines, Numbering[str]()
+    name = np.array([names[function.name] for function in profile.functions])[lines.function]
+    kept = (lines.line != 0) & ~lines.sampled
+    sums, _, firsts = _merged(profile, metric, kept, name, lines.file, lines.line)
+    figures = (each.of(statistic).tolist() for each in (sums.calls, sums.exclusive, sums.inclusive))
     sites = (
-        CallSite(*key, round(calls[i]), own[i], whole[i]) for key, i in keys.items() if calls[i]
+        CallSite(profile.functions[at.function].name, at.file, at.line, round(calls), own, whole)
+        for at, calls, own, whole in zip(
+            lines.where(firsts).each(profile.files), *figures, strict=True
+        )
+        if calls
     )
     return sorted(sites, key=lambda site: -site.inclusive)

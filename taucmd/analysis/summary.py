@@ -1,70 +1,54 @@
 """Values over ranks. A rank's value is the sum over its threads, and 0 where it has none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 
-from taucmd.data.profile import Events, Metadata, Profile
-from taucmd.data.rows import Floats, Ints, Rows, sum_by
+from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.extremes import Extremes, extremes_of, figures_of
+from taucmd.data.profile import Profile
+from taucmd.data.rows import Rows
+from taucmd.data.summaries import Summaries
+from taucmd.data.table import Table
 from taucmd.errors import TauError, suggestion
 
 
 def find_metric(profile: Profile, name: str | None) -> int:
     if name is None:
         return profile.time_metric or 0
-    known = [metric.upper() for metric in profile.metrics]
+    names = [metric.name for metric in profile.metrics]
+    known = [each.upper() for each in names]
     if name.upper() not in known:
-        hint = suggestion(name.upper(), profile.metrics)
-        raise TauError(f"no metric '{name}'.{hint} This profile has: {', '.join(profile.metrics)}")
+        hint = suggestion(name.upper(), names)
+        raise TauError(f"no metric '{name}'.{hint} This profile has: {', '.join(names)}")
     return known.index(name.upper())
 
 
-def rank_index(profile: Profile) -> Ints:
-    """For each thread, its rank's position in `profile.ranks`."""
-    return np.searchsorted(profile.ranks, profile.threads[:, 0])
-
-
-def by_rank(profile: Profile, rows: Rows) -> Rows:
-    """The same table with a rank's position in place of each thread."""
-    if len(profile.ranks) == len(profile.threads):
-        return rows
-    return replace(rows, thread=rank_index(profile)[rows.thread]).coalesced()
-
-
 class Spread:
-    """Statistics of one column of a `by_rank` table, each an array over its items."""
+    """Statistics of one figure, each an array over a table's items."""
 
-    def __init__(self, profile: Profile, rows: Rows, values: Floats, items: int) -> None:
-        self._profile, self._rows, self._values = profile, rows, np.ascontiguousarray(values)
-        self.total = sum_by(rows.item, self._values, items)
-        self.mean = self.total / profile.rank_count
+    def __init__(
+        self, total: Floats, ranks: int, extremes: Callable[[], Extremes], figure: int
+    ) -> None:
+        self.total, self.mean, self._extremes, self._figure = total, total / ranks, extremes, figure
 
-    @cached_property
+    @property
     def max(self) -> Floats:
-        result = np.zeros(len(self.total))
-        np.maximum.at(result, self._rows.item, self._values)
-        return result
+        return self._extremes().most[:, self._figure]
 
-    @cached_property
+    @property
     def min(self) -> Floats:
-        result = self.max.copy()
-        np.minimum.at(result, self._rows.item, self._values)
-        everywhere = np.bincount(self._rows.item, minlength=len(result)) == self._profile.rank_count
-        return np.where(everywhere, result, 0)
+        return self._extremes().least[:, self._figure]
 
-    @cached_property
+    @property
     def stddev(self) -> Floats:
-        squares = sum_by(self._rows.item, self._values**2, len(self.total))
-        return np.sqrt(np.maximum(squares / self._profile.rank_count - self.mean**2, 0))
+        return self._extremes().deviation[:, self._figure]
 
     def of(self, statistic: str) -> Floats:
         values: Floats = getattr(self, statistic)
         return values
-
-    def across_ranks(self, item: int) -> Floats:
-        own = np.flatnonzero(self._rows.item == item)
-        return sum_by(self._rows.thread[own], self._values[own], len(self._profile.ranks))
 
 
 @dataclass(frozen=True)
@@ -73,35 +57,65 @@ class Summary:
     exclusive: Spread
     inclusive: Spread
 
-    @staticmethod
-    def of(profile: Profile, rows: Rows, items: int, metric: int) -> "Summary":
-        rows = by_rank(profile, rows)
-        return Summary(*(Spread(profile, rows, values, items) for values in _columns(rows, metric)))
 
+def _summary(
+    profile: Profile, totals: Rows, items: int, metric: int, extremes: Callable[[], Extremes]
+) -> Summary:
+    def spread(figure: int) -> Spread:
+        total = sum_by(totals.item, figures_of(totals)[figure], items)
+        return Spread(total, profile.rank_count, extremes, figure)
 
-def _columns(rows: Rows, metric: int) -> tuple[Floats, Floats, Floats]:
-    return rows.calls, rows.exclusive[:, metric], rows.inclusive[:, metric]
+    return Summary(spread(0), spread(1 + metric), spread(1 + len(profile.metrics) + metric))
 
 
 def functions(profile: Profile, metric: int) -> Summary:
-    count = len(profile.functions)
-    summary = Summary.of(profile, profile.flat, count, metric)
-    if profile.spread is not None:
-        spreads = (summary.calls, summary.exclusive, summary.inclusive)
-        for statistic, rows in zip(
-            ("min", "max", "stddev"), profile.spread.by_thread(3), strict=True
-        ):
-            for spread, values in zip(spreads, _columns(rows, metric), strict=True):
-                setattr(spread, statistic, sum_by(rows.item, values, count))
-    return summary
+    stored = profile.summaries
+    return _summary(profile, stored.flat, len(profile.functions), metric, lambda: stored.extremes)
+
+
+def of_merged(
+    profile: Profile,
+    table: Table[Rows],
+    totals: Rows,
+    merge: Callable[[Rows], Rows],
+    items: int,
+    metric: int,
+) -> Summary:
+    """Of the `items` that `merge` makes of a table's. Only extremes need its rows to be read."""
+
+    @cache
+    def extremes() -> Extremes:
+        groups = ((threads, merge(rows)) for threads, rows in table.each_group("Reading"))
+        return extremes_of(groups, profile.rank_of, items, len(profile.metrics))
+
+    return _summary(profile, merge(totals), items, metric, extremes)
+
+
+def rows_of(profile: Profile, chosen: list[int]) -> Rows:
+    """Each thread's, for a few functions."""
+    return profile.flat.of_items(np.isin(np.arange(len(profile.functions)), chosen))
+
+
+def across_ranks(profile: Profile, metric: int, chosen: list[int]) -> Floats:
+    """A row for each of these functions, with its exclusive value on each rank."""
+    rows, count = rows_of(profile, chosen), len(profile.ranks)
+    places = np.zeros(len(profile.functions), np.int64)
+    places[chosen] = np.arange(len(chosen))
+    cells = places[rows.item] * count + profile.rank_of[rows.thread]
+    return sum_by(cells, rows.exclusive[:, metric], len(chosen) * count).reshape(-1, count)
+
+
+def ranks_at_extremes(profile: Profile, metric: int, function: int) -> Ints:
+    """The first rank with the least of its exclusive value, and the first with the most."""
+    extremes = profile.summaries.extremes
+    return profile.ranks[[at[function, metric] for at in (extremes.least_at, extremes.most_at)]]
 
 
 def sample_counts(profile: Profile) -> Floats:
     """For each function, the samples that ended in it."""
-    counts = sum_by(profile.line_rows.item, profile.line_rows.calls, len(profile.lines))
-    counts = np.where([line.sampled for line in profile.lines], counts, 0)
-    owners = np.array([line.function for line in profile.lines], np.int32)
-    return sum_by(owners, counts, len(profile.functions))
+    totals, lines = profile.summaries.lines, profile.lines
+    counts = np.where(lines.sampled[totals.item], totals.calls, 0)
+    return sum_by(lines.function[totals.item], counts, len(profile.functions))
 
 
 def restricted(profile: Profile, rank: int | None, thread: int | None) -> Profile:
@@ -116,23 +130,24 @@ def restricted(profile: Profile, rank: int | None, thread: int | None) -> Profil
         if wanted is not None and wanted not in present:
             span = f"{present.min()} to {present.max()}"
             raise TauError(f"no {word} {wanted}. This profile has {word}s from {span}.")
-        keep &= wanted is None or profile.threads[:, column] == wanted
+        if wanted is not None:
+            keep &= profile.threads[:, column] == wanted
+    if keep.all():
+        return profile
     numbers = np.cumsum(keep) - 1
-
-    def kept(rows: Rows) -> Rows:
-        rows = rows.where(np.flatnonzero(keep[rows.thread]))
-        return replace(rows, thread=numbers[rows.thread])
-
-    events, own = profile.events, keep[profile.events.thread]
+    crashes = (
+        crash._replace(threads=[int(numbers[each]) for each in crash.threads if keep[each]])
+        for crash in profile.crashes
+    )
     return replace(
         profile,
         threads=profile.threads[keep],
-        flat=kept(profile.flat),
-        tree=kept(profile.tree),
-        line_rows=kept(profile.line_rows),
-        work_rows=None if profile.work_rows is None else kept(profile.work_rows),
-        events=Events(
-            events.names, numbers[events.thread[own]], events.item[own], events.values[own]
-        ),
-        metadata=Metadata.of([profile.metadata.of_thread(int(t)) for t in np.flatnonzero(keep)]),
+        metadata=profile.metadata.of_threads(np.flatnonzero(keep)),
+        flat=profile.flat.of_threads(keep),
+        tree=profile.tree.of_threads(keep),
+        line_rows=profile.line_rows.of_threads(keep),
+        work_rows=profile.work_rows.of_threads(keep),
+        event_rows=profile.event_rows.of_threads(keep),
+        crashes=[crash for crash in crashes if crash.threads],
+        summarizer=Summaries,
     )

@@ -1,59 +1,40 @@
-"""OpenMP's teams: which threads work in parallel regions, and which rows of the tree are in one."""
+"""OpenMP's teams: which threads work in parallel regions, and what they do there."""
+
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from taucmd.analysis import summary
-from taucmd.data.profile import OPENMP_BODY_GROUP, OPENMP_GROUP, Function, Profile
-from taucmd.data.rows import Floats, Ints, sum_by
-
-Flags = NDArray[np.bool_]
-
-
-def _is_region(function: Function) -> bool:
-    if function.group == OPENMP_GROUP:
-        return function.name.startswith("OpenMP parallel")
-    return function.group == OPENMP_BODY_GROUP
+from taucmd.data.columns import Flags, Floats, Ints, sum_by
+from taucmd.data.functions import Role
+from taucmd.data.metadata import ENDED, STARTED
+from taucmd.data.profile import Profile
+from taucmd.data.summaries import REGIONS
 
 
-def _regions(profile: Profile) -> Ints:
-    """For each path, the function of the outermost parallel region on it; or -1."""
-    calls = sum_by(profile.flat.item, profile.flat.calls, len(profile.functions))
-    is_region = [_is_region(f) and calls[i] > 0 for i, f in enumerate(profile.functions)]
-    regions: list[int] = []
-    for parent, function in zip(
-        profile.paths.parent.tolist(), profile.paths.function.tolist(), strict=True
-    ):
-        outer = regions[parent] if parent >= 0 else -1
-        regions.append(function if outer < 0 and is_region[function] else outer)
-    return np.array(regions, int)
-
-
-def _most_at_once(profile: Profile, threads: Ints) -> int:
-    """Nested regions make and end threads all the time."""
-    changes = []
-    for thread in threads.tolist():
-        known = profile.metadata.of_thread(thread)
-        start, end = known.get("Starting Timestamp", ""), known.get("Ending Timestamp", "")
-        if not (start.isdecimal() and end.isdecimal()):
-            return len(threads)
-        changes += [(float(start), 1), (float(end), -1)]
-    return max(1, int(np.cumsum([change for _, change in sorted(changes)]).max(initial=0)))
+def _most_at_once(profile: Profile, members: Flags) -> Ints:
+    """For each rank, of those threads. Nested regions make and end threads all the time."""
+    rank, count = profile.rank_of[members], len(profile.ranks)
+    times = np.concatenate([profile.metadata.numbers(key)[members] for key in (STARTED, ENDED)])
+    ranks, changes = np.tile(rank, 2), np.repeat([1, -1], len(rank))
+    order = np.lexsort((changes, times, ranks))
+    most = np.ones(count, np.int64)
+    np.maximum.at(most, ranks[order], np.cumsum(changes[order]))
+    is_unknown = np.bincount(ranks[np.isnan(times)], minlength=count) > 0
+    return np.where(is_unknown, np.bincount(rank, minlength=count), most)
 
 
 class Teams:
-    """`time`, `thread`, `function` and `region` have an entry for each row of the call tree."""
+    """`time`, `thread` and `region` have an entry for each role in each region of each thread."""
 
     def __init__(self, profile: Profile, metric: int) -> None:
-        tree = profile.tree
-        self.time, self.thread = tree.exclusive[:, metric], tree.thread
-        self.region, self.function = _regions(profile)[tree.item], profile.paths.function[tree.item]
-        self._count, self.rank_of = len(profile.threads), summary.rank_index(profile)
-        self.members = self.by_thread(self.region >= 0) > 0
-        members = np.flatnonzero(self.members)
-        starts = np.searchsorted(self.rank_of[members], np.arange(1, len(profile.ranks)))
-        # For each rank, how many threads it works with.
-        self.sizes = np.array([_most_at_once(profile, own) for own in np.split(members, starts)])
+        rows, self.metric = profile.summaries.by_region, metric
+        self.time, self.thread, self.region = rows.exclusive[:, metric], rows.thread, rows.item
+        self._role, self._count, self.rank_of = rows.role, len(profile.threads), profile.rank_of
+        self.members = sum_by(self.thread, self.time, self._count) > 0
+        self.sizes = _most_at_once(profile, self.members)  # how many threads each rank works with
+
+    def has_role(self, roles: Iterable[Role]) -> Flags:
+        return np.isin(self._role, list(roles))
 
     def by_thread(self, rows: Flags) -> Floats:
         return sum_by(self.thread[rows], self.time[rows], self._count)
@@ -61,7 +42,7 @@ class Teams:
 
 def teams_of(profile: Profile, metric: int) -> Teams | None:
     """None unless some rank has parallel regions with more than one thread."""
-    if profile.summarized or not any(map(_is_region, profile.functions)):
+    if profile.summarized or not profile.has_role(REGIONS).any():
         return None
     teams = Teams(profile, metric)
     return teams if teams.sizes.max() > 1 else None

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from taucmd.data.profile import is_time
-from taucmd.data.rows import Floats
+from taucmd.data.columns import Floats
 from taucmd.errors import TauError, warn
 from taucmd.formats import tau_text_reader
+from taucmd.formats.spelling.metrics import metric_named
 from taucmd.formats.tau_common import ThreadRows, each_thread
 from taucmd.formats.timers import Timers
 from taucmd.runner.loading import timers_at
@@ -107,7 +107,11 @@ def _clock(microseconds: float, plain: bool) -> str:
 
 class _Report:
     def __init__(self, timers: Timers, options: argparse.Namespace) -> None:
-        self._timers, self._options, self._is_time = timers, options, is_time(timers.metrics[0])
+        self._timers, self._options, self._is_time = (
+            timers,
+            options,
+            metric_named(timers.metrics[0]).is_time,
+        )
         shown = list(map(self._shown, timers.names))
         self.names = sorted(set(shown), key=lambda name: name.encode(errors="replace"))
         numbers = {name: number for number, name in enumerate(self.names)}

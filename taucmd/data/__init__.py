@@ -1,1 +1,1 @@
-"""Profiles: the raw reader, symbols, and one module per file format."""
+"""The types of a profile and of a trace. Nothing here knows a file format."""

@@ -3,12 +3,7 @@
 import re
 from functools import cache
 
-from taucmd.data.profile import (
-    OPENMP_BARRIER,
-    OPENMP_RUNTIME_GROUP,
-    OPENMP_WAIT_GROUP,
-    Function,
-)
+from taucmd.data.functions import OPENMP_RUNTIME, OPENMP_WAIT_GROUP, Function, Role
 
 _SYSTEM = re.compile(
     r"\[vdso\]|.*/(ld|lib(c|m|mvec|dl|rt|pthread|gcc_s|gfortran|quadmath|(std)?c\+\+(abi)?))[.-][^/]*"
@@ -20,14 +15,14 @@ _CUDA = re.compile(r".*/lib(cupti|cuda|cudart)\.so[^/]*")
 
 # By a part of the name of the function through which the program entered the OpenMP runtime.
 _OPENMP_WAITS = {
-    "barrier": OPENMP_BARRIER,
-    "_critical": "OpenMP critical wait",
-    "set_lock": "OpenMP lock wait",
-    "set_nest_lock": "OpenMP lock wait",
-    "_ordered": "OpenMP ordered wait",
-    "atomic": "OpenMP atomic wait",
-    "taskwait": "OpenMP taskwait",
-    "taskgroup": "OpenMP taskwait",
+    "barrier": ("OpenMP barrier", Role.OPENMP_TEAM_WAIT),
+    "_critical": ("OpenMP critical wait", Role.OPENMP_LOCK_WAIT),
+    "set_lock": ("OpenMP lock wait", Role.OPENMP_LOCK_WAIT),
+    "set_nest_lock": ("OpenMP lock wait", Role.OPENMP_LOCK_WAIT),
+    "_ordered": ("OpenMP ordered wait", Role.OPENMP_LOCK_WAIT),
+    "atomic": ("OpenMP atomic wait", Role.OPENMP_LOCK_WAIT),
+    "taskwait": ("OpenMP taskwait", Role.OPENMP_TEAM_WAIT),
+    "taskgroup": ("OpenMP taskwait", Role.OPENMP_TEAM_WAIT),
 }
 
 
@@ -59,12 +54,12 @@ def is_openmp_runtime(function: Function) -> bool:
 def openmp_activity(entry: Function) -> Function:
     """What the OpenMP runtime is doing for a program that has called `entry`."""
     gives_way = "unset" in entry.name or "_end_critical" in entry.name
-    for part, name in _OPENMP_WAITS.items():
+    for part, (name, role) in _OPENMP_WAITS.items():
         if part in entry.name and not gives_way:
-            return Function(name, group=OPENMP_WAIT_GROUP)
+            return Function(name, group=OPENMP_WAIT_GROUP, role=role)
     if entry.name.startswith("omp_get_"):
         return entry
-    return Function("OpenMP runtime", group=OPENMP_RUNTIME_GROUP)
+    return OPENMP_RUNTIME
 
 
 def is_cuda(function: Function) -> bool:

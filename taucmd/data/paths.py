@@ -1,61 +1,89 @@
-"""From a whole call tree to flat totals, and to paths of limited depth."""
+"""Call paths: the whole tree of them, its flat totals, and paths of limited depth."""
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from taucmd.data.profile import Paths, PathTable
-from taucmd.data.rows import Rows, Share
+import numpy as np
+
+from taucmd.data.columns import Columns, Flags, Ints
+from taucmd.data.forest import Forest
+from taucmd.data.numbering import Numbering, numbered
+from taucmd.data.rows import Rows
 
 MAX_FRAMES = 1000
 
 
-def children_of(paths: Paths) -> list[list[int]]:
-    """Each path's children. The roots come last, so they are at index -1."""
-    children: list[list[int]] = [[] for _ in range(len(paths) + 1)]
-    for path, parent in enumerate(paths.parent.tolist()):
-        children[parent].append(path)
-    return children
+@dataclass(frozen=True)
+class Paths(Columns):
+    """A parent comes before its children; a root's parent is -1."""
+
+    parent: Ints
+    function: Ints
+
+    @cached_property
+    def forest(self) -> Forest:
+        return Forest(self.parent)
+
+    @cached_property
+    def is_first_call(self) -> Flags:
+        """Whether a path's function is not further up on it too."""
+        return self.forest.is_first_with(self.function)
+
+    def flattened(self, tree: Rows) -> Rows:
+        return tree.renumbered(self.function, self.is_first_call)
+
+    def last_frames(self, depth: int = MAX_FRAMES) -> list[tuple[int, ...]]:
+        """The functions on each path, outermost first: at most its last `depth`."""
+        frames: list[tuple[int, ...]] = []
+        for parent, function in zip(self.parent.tolist(), self.function.tolist(), strict=True):
+            frames.append((*(frames[parent] if parent >= 0 else ()), function)[-depth:])
+        return frames
 
 
-def outermost(paths: Paths, keys: Sequence[Hashable]) -> list[bool]:
-    """Whether a path has no ancestor with the same key. In a recursion, only that one's inclusive
-    value counts: it holds the others'."""
-    children, result = children_of(paths), [False] * len(paths)
-    open_keys: Counter[Hashable] = Counter()
-    pending = [(root, True) for root in children[-1]]
-    while pending:
-        path, entering = pending.pop()
-        if entering:
-            result[path] = not open_keys[keys[path]]
-            pending.append((path, False))
-            pending += ((child, True) for child in children[path])
-        open_keys[keys[path]] += 1 if entering else -1
-    return result
+class PathTable(Numbering[tuple[int, int]]):
+    """Collects call paths, each keyed by its parent and its function."""
+
+    def extend(self, path: int, functions: Sequence[int]) -> int:
+        for function in functions:
+            path = self[path, function]
+        return path
+
+    def finish(self) -> Paths:
+        pairs = np.array(list(self), np.int32).reshape(-1, 2)
+        return Paths(pairs[:, 0].copy(), pairs[:, 1].copy())
 
 
-def merged_by(paths: Paths, tree: Rows, items: Sequence[int]) -> Rows:
-    """Adds up the paths that have the same item."""
-    pairs = zip(items, outermost(paths, items), strict=True)
-    return tree.shared_out([[Share(item, inclusive=first)] for item, first in pairs])
+class Cut(NamedTuple):
+    """Paths whose longest have lost their root. The prefixes that this leaves get no rows."""
+
+    paths: Paths
+    numbers: Ints | None = None  # of each whole path, the one that it became; None if none was cut
+    is_first: Flags | None = None  # whether no path above it became the same
+
+    def rows_of(self, tree: Rows) -> Rows:
+        return tree if self.numbers is None else tree.renumbered(self.numbers, self.is_first)
 
 
-def last_frames(paths: Paths, depth: int = MAX_FRAMES) -> list[tuple[int, ...]]:
-    """The functions on each path, outermost first: at most its last `depth`."""
-    frames: list[tuple[int, ...]] = []
-    for parent, function in zip(paths.parent.tolist(), paths.function.tolist(), strict=True):
-        frames.append((*(frames[parent] if parent >= 0 else ()), function)[-depth:])
-    return frames
-
-
-def cut(paths: Paths, tree: Rows, depth: int | None) -> tuple[Paths, Rows]:
-    """Longer paths lose their root. The prefixes that this leaves have no rows."""
-    depths = [0] * (len(paths) + 1)
-    for path, parent in enumerate(paths.parent.tolist()):
-        depths[path] = depths[parent] + 1
-    if depth is None or depth >= max(depths):
-        return paths, tree
-    table = PathTable()
+def cut(paths: Paths, depth: int | None) -> Cut:
+    if depth is None or depth > paths.forest.depth.max(initial=0):
+        return Cut(paths)
+    numbers = np.full(len(paths), -1)
     if depth < 2:
-        return table.finish(), tree.where(slice(0))
-    items = [table.extend(-1, frames) for frames in last_frames(paths, depth)]
-    return table.finish(), merged_by(paths, tree, items)
+        return Cut(paths.where(slice(0)), numbers)
+    ancestors = [np.arange(len(paths), dtype=np.int32)]
+    parent_or_none = np.append(paths.parent, -1).astype(np.int32)
+    for _ in range(depth - 1):
+        ancestors.append(parent_or_none[ancestors[-1]])
+    # Each path is spelled anew from its outermost kept frame, all paths a frame at a time.
+    lengths = np.minimum(paths.forest.depth + 1, depth)
+    frames, levels, count = np.array(ancestors), [], 0
+    for level in range(depth):
+        longer = np.flatnonzero(lengths > level)
+        functions = paths.function[frames[lengths[longer] - 1 - level, longer]]
+        within, firsts = numbered(numbers[longer], functions)
+        levels.append(Paths(numbers[longer[firsts]], functions[firsts]))
+        numbers[longer] = count + within
+        count += len(firsts)
+    return Cut(Paths.joined(levels), numbers, paths.forest.is_first_with(numbers))

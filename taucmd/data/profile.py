@@ -1,226 +1,114 @@
 """A profile: what each thread spent in each function and call path."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from taucmd.data.rows import Floats, Ints, Rows
-
-ROOT = ".TAU application"
-OFF_CPU, CORE_WAIT = "[off CPU]", "[waiting for a core]"
-OUTER_FRAMES = "[outer frames]"
-MPI_GROUP = "MPI"
-OPENMP_GROUP, OPENMP_WAIT_GROUP = "OpenMP", "OpenMP wait"
-OPENMP_BODY_GROUP = "OpenMP body"  # a function that the compiler made of a region or a task
-OPENMP_RUNTIME_GROUP = "OpenMP runtime"
-OPENMP_IDLE, OPENMP_BARRIER = "OpenMP idle", "OpenMP barrier"
-IO_GROUP, KERNEL_GROUP, COPY_GROUP = "TAU_IO", "GPU kernel", "GPU copy"
-LIBRARY_GROUPS = (
-    *(MPI_GROUP, OPENMP_WAIT_GROUP, OPENMP_RUNTIME_GROUP, IO_GROUP, COPY_GROUP),
-    *("SHMEM", "OpenCL", "CUDA"),
-)
-_MPI_START_AND_END = (
-    *("MPI_Init", "MPI_Init_thread", "MPI_Finalize"),
-    *("MPI_Session_init", "MPI_Session_finalize"),
-)
-
-# Metadata that analyses read.
-MISSING_RANKS = "Ranks Without Data"
-MPI_WINDOW = "Seconds Between MPI_Init And MPI_Finalize"
-MPI_WINDOW_CORE_WAIT = "Seconds Waiting For A Core Between MPI_Init And MPI_Finalize"
-HOST, HOST_CPUS, LAUNCHER = "Hostname", "CPUs Online", "Launcher"
-CPUS_ALLOWED, CPUS_USED = "CPUs Allowed List", "CPUs Used List"
-RUNNING, WAITING_FOR_CORE = "Seconds On A Core", "Seconds Waiting For A Core"
-INTERPRETER = "Interpreter"
-CALL_COST = "Instrumentation Seconds Per Call"
-CALL_SITES, SIGNAL, BACKTRACE = "TAU_CALLSITE", "SIGNAL", "BACKTRACE(1) "
-
-K = TypeVar("K", bound=Hashable)
+from taucmd.data.columns import Flags, Ints
+from taucmd.data.events import Event, EventRows
+from taucmd.data.functions import Function, Role
+from taucmd.data.lines import Lines, SharedWork
+from taucmd.data.metadata import Metadata
+from taucmd.data.numbering import run_starts
+from taucmd.data.paths import Paths
+from taucmd.data.rows import Rows
+from taucmd.data.summaries import Summaries
+from taucmd.data.table import Table
 
 
-def is_time(metric: str) -> bool:
-    """Time is kept in seconds, and any other metric as it was counted."""
-    return "TIME" in metric.upper() and metric.replace("_", "").isalnum()
+class Unit(Enum):
+    SECONDS = "seconds"
+    CPU_SECONDS = "CPU seconds"
+    COUNT = "count"
 
 
-class Function(NamedTuple):
+class Metric(NamedTuple):
     name: str
-    file: str = ""
-    line: int = 0
-    group: str = "TAU_DEFAULT"
-    library: str = ""  # the executable or library that holds it
-    throttled: bool = False
-    symbol: str = ""  # the linker's name for it, where that is not `name`
+    unit: Unit
 
     @property
-    def is_mpi(self) -> bool:
-        return self.group == MPI_GROUP
-
-    @property
-    def starts_or_ends_mpi(self) -> bool:
-        return self.name in _MPI_START_AND_END
-
-    @property
-    def is_code(self) -> bool:
-        """Whether time in it is work that the program does, not waiting or our own markers."""
-        return self.group not in LIBRARY_GROUPS and self.name not in (ROOT, OFF_CPU, CORE_WAIT)
+    def is_time(self) -> bool:
+        return self.unit != Unit.COUNT
 
 
-class Site(NamedTuple):
-    """A line of the program's own source."""
+TIME = Metric("TIME", Unit.SECONDS)
 
-    function: int
+
+class CrashFrame(NamedTuple):
+    function: str
     file: str
     line: int
+    library: str
 
 
-class Line(NamedTuple):
-    """Where samples fell in a function, or from where a timed call was made."""
+class Crash(NamedTuple):
+    """Of the threads that had the same fatal signal at the same place."""
 
-    path: int  # -1 if unknown
-    function: int
-    file: str
-    line: int
-    sampled: bool
-    # For a library's code, and for all native code below Python: the program's line that called it.
-    site: Site | None = None
-
-
-class SharedWork(NamedTuple):
-    """A part of a parallel region: a loop that the team shares out, or else one line."""
-
-    region: int  # a function
-    file: str
-    line: int
-    directive: str  # the loop's, as the source has it; empty for a line
-
-
-@dataclass(frozen=True)
-class Paths:
-    """A forest of call paths. A parent comes before its children; a root's parent is -1."""
-
-    parent: Ints
-    function: Ints
-
-    def __len__(self) -> int:
-        return len(self.parent)
-
-
-@dataclass(frozen=True)
-class Events:
-    """User events, a row for each thread that has one."""
-
-    names: list[str]
-    thread: Ints
-    item: Ints
-    values: Floats  # columns: count, maximum, minimum, mean, sum of squares
-
-    @staticmethod
-    def of(rows: Sequence[tuple[int, str, Sequence[float]]]) -> "Events":
-        names: Numbering[str] = Numbering()
-        items = np.array([names[name] for _, name, _ in rows], np.int32)
-        threads = np.array([thread for thread, _, _ in rows], np.int32)
-        values = np.array([values for _, _, values in rows], np.float64).reshape(-1, 5)
-        return Events(list(names), threads, items, values)
-
-
-@dataclass(frozen=True)
-class Metadata:
-    shared: dict[str, str]
-    by_thread: list[dict[str, str]]
-
-    @staticmethod
-    def of(by_thread: Sequence[dict[str, str]], merge: bool = True) -> "Metadata":
-        shared = dict(by_thread[0]) if merge and by_thread else {}
-        for each in by_thread:
-            if not shared.items() <= each.items():
-                shared = {key: value for key, value in shared.items() if each.get(key) == value}
-        own = [{key: each[key] for key in each if key not in shared} for each in by_thread]
-        return Metadata(shared, own)
-
-    def of_thread(self, thread: int) -> dict[str, str]:
-        return {**self.shared, **self.by_thread[thread]}
+    signal: str
+    threads: list[int]
+    stack: tuple[CrashFrame, ...]  # innermost first
 
 
 @dataclass(frozen=True)
 class Profile:
     """Samples and timers are in one tree: exclusive values add up to a thread's whole run."""
 
-    metrics: list[str]
+    metrics: list[Metric]
     threads: Ints  # a row each: node (the rank), context, thread; sorted
-    functions: list[Function]
-    flat: Rows  # by function
-    paths: Paths
-    tree: Rows  # by path
-    lines: list[Line]
-    line_rows: Rows  # by line; calls are samples where the line is sampled
-    events: Events
     metadata: Metadata
+    functions: list[Function]
+    flat: Table[Rows]  # by function
+    paths: Paths
+    tree: Table[Rows]  # by path
+    files: list[str]  # of the lines
+    lines: Lines
+    line_rows: Table[Rows]  # by line; calls are samples where the line is sampled
+    shared_work: list[SharedWork]
+    work_rows: Table[Rows]  # by shared work, with its callees; calls are samples
+    events: list[Event]
+    event_rows: Table[EventRows]
+    crashes: list[Crash] = field(default_factory=list)
     # The tree is whole, and shown with paths of at most this many frames. None if the paths were
     # read from TAU's files, and so are cut already.
     depth: int | None = None
     notes: list[str] = field(default_factory=list)  # what limits this profile, for the user
-    # TAU's summary format has one thread here, the total of this many. `spread` then has what is
-    # known of the others: by function, as threads 0, 1 and 2, minimum, maximum and deviation.
-    summarized: int = 0
-    spread: Rows | None = None
-    shared_work: list[SharedWork] = field(default_factory=list)
-    work_rows: Rows | None = None  # by shared work, with its callees; calls are samples
+    summarized: int = 0  # TAU's summary format has one thread here, the total of this many
+    # By default they are worked out from the rows. Whoever replaces rows must reset this.
+    summarizer: Callable[["Profile"], Summaries] = Summaries
+
+    @cached_property
+    def summaries(self) -> Summaries:
+        return self.summarizer(self)
 
     @cached_property
     def ranks(self) -> Ints:
-        return np.unique(self.threads[:, 0])
+        return self.threads[:, 0].take(run_starts(self.threads[:, 0]))
 
-    @property
-    def time_metric(self) -> int | None:
-        """The metric for elapsed time, or else for any time."""
-        times = [index for index, metric in enumerate(self.metrics) if is_time(metric)]
-        return min(times, key=lambda index: "CPU" in self.metrics[index], default=None)
+    @cached_property
+    def rank_of(self) -> Ints:
+        """For each thread, its rank's position in `ranks`."""
+        return np.cumsum(np.diff(self.threads[:, 0], prepend=self.threads[:1, 0]) != 0)
 
     @property
     def rank_count(self) -> int:
         return self.summarized or len(self.ranks)
 
+    @property
+    def time_metric(self) -> int | None:
+        """The metric for elapsed time, or else for any time."""
+        units = [metric.unit for metric in self.metrics]
+        times = (units.index(unit) for unit in (Unit.SECONDS, Unit.CPU_SECONDS) if unit in units)
+        return next(times, None)
 
-class Numbering(dict[K, int], Generic[K]):
-    """Numbers its keys from 0, as they are first looked up."""
+    @cached_property
+    def roles(self) -> Ints:
+        """Of each function."""
+        return np.array([function.role for function in self.functions], np.int32)
 
-    def __missing__(self, key: K) -> int:
-        self[key] = number = len(self)
-        return number
-
-
-class FunctionTable:
-    """Collects functions. Two with one name are the same, unless their files differ."""
-
-    def __init__(self) -> None:
-        self.functions: list[Function] = []
-        self._numbers: Numbering[tuple[str, str]] = Numbering()
-
-    def add(self, function: Function) -> int:
-        number = self._numbers[function.name, function.file or function.library]
-        if number == len(self.functions):
-            self.functions.append(function)
-        elif (known := self.functions[number]) != function:
-            self.functions[number] = known._replace(
-                line=min(filter(None, (known.line, function.line)), default=0),
-                throttled=known.throttled or function.throttled,
-                symbol=known.symbol or function.symbol,
-            )
-        return number
-
-
-class PathTable(Numbering[tuple[int, int]]):
-    """Collects call paths, each keyed by its parent and its function."""
-
-    def extend(self, path: int, functions: Sequence[int]) -> int:
-        for function in functions:
-            path = self[path, function]
-        return path
-
-    def finish(self) -> Paths:
-        pairs = np.array(list(self), np.int32).reshape(-1, 2)
-        return Paths(pairs[:, 0].copy(), pairs[:, 1].copy())
+    def has_role(self, roles: Iterable[Role]) -> Flags:
+        """For each function."""
+        return np.isin(self.roles, list(roles))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from taucmd.errors import TauError
 NAME = "trial.json"
 OUTPUT = "output.log"
 RAW = "raw"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,14 @@ class TrialRecord:
         return settings | {f"{part} {k}": v for part in parts for k, v in parts[part].items()}
 
 
+def as_text(record: TrialRecord) -> str:
+    """It has today's version, as the profile that is stored with it does."""
+    return json.dumps(asdict(replace(record, version=VERSION)), indent=1)
+
+
 def write(record: TrialRecord, folder: Path) -> None:
     draft = folder / f"{NAME}.{os.getpid()}"
-    draft.write_text(json.dumps(asdict(record), indent=1))
+    draft.write_text(as_text(record))
     draft.replace(folder / NAME)
 
 

@@ -3,15 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
 
+from taucmd.data.columns import sum_by
+from taucmd.data.metadata import HOST, STARTED
 from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
-from taucmd.data.rows import sum_by
+from taucmd.data.trace.trace import Trace
 from taucmd.errors import TauError
-
-if TYPE_CHECKING:
-    from taucmd.store.trace_file import Trace
 
 
 @dataclass(frozen=True)
@@ -20,18 +19,18 @@ class Result:
     record: TrialRecord | None
     profile: Profile | None  # None for a baseline, or a run that left no data
     read_output: Callable[[], bytes] = bytes  # what the program printed
-    trace: "Trace | None" = None
+    trace: Trace | None = None
     whole: Profile | None = None  # all of the run, if `profile` has only some of its threads
 
-    @property
+    @cached_property
     def elapsed(self) -> float | None:
         """The run's seconds; without a record of them, its longest thread's."""
         if self.record and self.record.elapsed is not None:
             return self.record.elapsed
         if not self.profile or (metric := self.profile.time_metric) is None:
             return None
-        flat = self.profile.flat
-        longest = sum_by(flat.thread, flat.exclusive[:, metric], 1).max()
+        rows = self.profile.summaries.by_role
+        longest = sum_by(rows.thread, rows.exclusive[:, metric], 1).max()
         return float(longest) / (self.profile.summarized or 1)
 
     def require_profile(self) -> Profile:
@@ -43,7 +42,7 @@ class Result:
             raise TauError(f"trial {self.label} has no profile: {cause or baseline}")
         return self.profile
 
-    def require_trace(self) -> "Trace":
+    def require_trace(self) -> Trace:
         if self.trace is None:
             running = self.record and self.record.status == "running"
             fix = "It gets one when it ends." if running else "To record one: tau select trace"
@@ -55,11 +54,11 @@ class Result:
         if self.record:
             return self.record
         known = self.require_profile().metadata.of_thread(0)
-        stamp = known.get("Starting Timestamp", "")
+        stamp = known.get(STARTED, "")
         return TrialRecord(
             command=known.get("Command Line", "").split(),
             directory=known.get("CWD", ""),
-            host=known.get("Hostname", ""),
+            host=known.get(HOST, ""),
             started=int(stamp) / 1e6 if stamp.isdecimal() and len(stamp) < 17 else time.time(),
             elapsed=self.elapsed,
             description=f"imported from {self.label}",

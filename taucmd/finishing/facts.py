@@ -1,105 +1,213 @@
-"""What the runtime noted about a process, as metadata and as sentences for the user."""
+"""What the runtime noted about processes and threads, as metadata and as sentences for the user."""
 
 import re
 import signal
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
 
 from taucmd import __version__, features
-from taucmd.data import cpu_lists, profile
-from taucmd.data.profile import BACKTRACE, CALL_COST, MPI_WINDOW, SIGNAL
-from taucmd.finishing.places import Places
+from taucmd.data import metadata as keys
+from taucmd.data.columns import Floats, Ints
+from taucmd.data.functions import ROOT
+from taucmd.data.metadata import Column, Numbers, Texts
+from taucmd.data.numbering import Numbering
+from taucmd.data.profile import Crash, CrashFrame, Metric
+from taucmd.finishing.naming import Names
 from taucmd.finishing.processes import Member
-from taucmd.finishing.thread_tree import ThreadTree
+from taucmd.finishing.raw import MOST_COUNTERS, Process
+from taucmd.finishing.roster import Roster
+from taucmd.finishing.sharing import Absences
+from taucmd.formats.spelling import crashes as spelled_crashes
+from taucmd.formats.spelling.metrics import metric_named
 
 _DEEPEST_BACKTRACE = 40
+_NOTEWORTHY_SHARE, _NOTEWORTHY_SECONDS = 0.05, 0.05
+_USERS_OWN = "metadata:"
 
 
-def _crash(places: Places) -> dict[str, str]:
-    """As TAU writes it: the innermost frame first."""
-    found = {SIGNAL: signal.strsignal(places.thread.crash_signal % signal.NSIG or 1) or "?"}
-    for number, (function, file, line) in enumerate(places.frames_above(places.thread.crash), 1):
-        found[f"{BACKTRACE}{number:3}"] = (
-            f"[{function.name}] [{file or '(unknown)'}:{line}] [{function.library}]"
+def of_any(members: list[Member]) -> dict[str, str]:
+    """Each fact that some process has, with the last one's value."""
+    found: dict[str, str] = {}
+    for member in members:
+        found.update(member.process.facts)
+    return found
+
+
+def counters(members: list[Member], facts: dict[str, str]) -> list[Metric]:
+    """The metrics beside time, unless one failed: zeros would be wrong."""
+    if any(key.startswith("metric error") for key in facts):
+        return []
+    first = members[0].process.facts
+    names = [name for key, name in first.items() if re.fullmatch(r"metric \d", key)]
+    return [metric_named(name) for name in names[:MOST_COUNTERS]]
+
+
+def _backtrace(names: Names, node: int) -> Iterator[CrashFrame]:
+    for number, (function, file, line) in enumerate(names.frames_above(node), 1):
+        yield CrashFrame(
+            function.name, file or spelled_crashes.UNKNOWN_FILE, line, function.library
         )
         if function.name == "main" or number == _DEEPEST_BACKTRACE:
             break
-    return found
 
 
-def counters(members: list[Member]) -> list[str]:
-    """The metrics beside time, unless one failed: zeros would be wrong."""
-    if any(key.startswith("metric error") for member in members for key in member.process.facts):
-        return []
-    return [
-        name for key, name in members[0].process.facts.items() if re.fullmatch(r"metric \d", key)
-    ]
+def crashes(roster: Roster, names: Names) -> list[Crash]:
+    stacks: dict[int, tuple[CrashFrame, ...]] = {}
+    found = defaultdict(list)
+    for thread in np.flatnonzero(roster.crash_signal).tolist():
+        node, number = int(roster.crash[thread]), int(roster.crash_signal[thread])
+        if node not in stacks:
+            stacks[node] = tuple(_backtrace(names, node))
+        found[signal.strsignal(number % signal.NSIG or 1) or "?", stacks[node]].append(thread)
+    return [Crash(name, threads, stack) for (name, stack), threads in found.items()]
 
 
-def _placement(tree: ThreadTree) -> dict[str, str]:
-    """Sampling follows the wait for a core all along. Without it, the kernel's total must do."""
-    process, thread = tree.places.process, tree.places.thread
-    if not (placement := thread.placement):
-        return {}
-    found = {
-        profile.CPUS_ALLOWED: cpu_lists.text_of(placement.allowed),
-        profile.CPUS_USED: cpu_lists.text_of(placement.used),
-    }
-    running, waiting = placement.running_ns / 1e9, placement.queued_ns / 1e9
-    if thread.checked_ticks:
-        waiting = tree.core_wait * process.seconds_per_tick
-        awake = (tree.life - tree.blocked) * process.seconds_per_tick
-        running = running or max(awake - waiting, 0)
-    if running:
-        found |= {profile.RUNNING: f"{running:.6f}", profile.WAITING_FOR_CORE: f"{waiting:.6f}"}
-    return found
+def _texts(numbers: Ints, texts: list[str]) -> Texts:
+    """A thread without the key has -1."""
+    threads = np.flatnonzero(numbers >= 0).astype(np.int32)
+    return Texts(threads, numbers[threads].astype(np.int32), texts)
 
 
-def metadata(member: Member, tree: ThreadTree, end_ticks: int) -> dict[str, str]:
-    places = tree.places
-    process, facts, thread = member.process, member.process.facts, places.thread
-    found = {
-        "TAU Version": f"taucmd {__version__}",
-        profile.HOST: facts.get("host", ""),
-        "Executable": facts.get("executable", ""),
-        "Command Line": facts.get("command line", ""),
-        "CWD": facts.get("cwd", ""),
-        "pid": str(process.pid),
-        "tid": str(thread.tid),
-        "Starting Timestamp": f"{process.epoch(thread.start_ticks) * 1e6:.0f}",
-        "Ending Timestamp": f"{process.epoch(end_ticks) * 1e6:.0f}",
-    }
-    named = {
-        profile.HOST_CPUS: "cpus",
-        profile.LAUNCHER: "launcher",
-        profile.INTERPRETER: "interpreter",
-    }
-    found |= {key: facts[fact] for key, fact in named.items() if fact in facts}
-    found |= _placement(tree)
-    if begin := process.number("mpi begin"):
-        end = process.number("mpi end") or member.end_ticks
-        found[MPI_WINDOW] = f"{(end - begin) * process.seconds_per_tick:.9f}"
-        if waited := tree.core_wait_within(end - begin):
-            found[profile.MPI_WINDOW_CORE_WAIT] = f"{waited * process.seconds_per_tick:.9f}"
-    if process.number("ticks per call"):
-        found[CALL_COST] = f"{sum(process.call_cost()) * process.seconds_per_tick:.2g}"
-    if runtime := facts.get("openmp"):
-        found["OpenMP Runtime"] = runtime
-    if device := facts.get(f"device {thread.tid}"):
-        found["Device"] = device
-    if thread.crash_signal:
-        found |= _crash(places)
-    prefix = "metadata:"
-    return found | {k.removeprefix(prefix): v for k, v in facts.items() if k.startswith(prefix)}
+def _call_cost(process: Process) -> str | None:
+    if not process.number("ticks per call"):
+        return None
+    return f"{sum(process.call_cost()) * process.seconds_per_tick:.2g}"
 
 
-def notes(members: list[Member]) -> Iterator[str]:
-    facts = {key: value for member in members for key, value in member.process.facts.items()}
+class Describer:
+    """Makes the columns of the metadata."""
+
+    def __init__(self, members: list[Member], roster: Roster, absences: Absences) -> None:
+        self._members, self._roster, self._absences = members, roster, absences
+
+    def _text(self, of: Callable[[Process], str | None]) -> Texts:
+        texts: Numbering[str] = Numbering()
+        values = (of(member.process) for member in self._members)
+        numbers = np.array([-1 if text is None else texts[text] for text in values])
+        return _texts(numbers[self._roster.member], list(texts))
+
+    def _fact(self, fact: str, default: str | None = None) -> Texts:
+        return self._text(lambda process: process.facts.get(fact, default))
+
+    def _number(self, of: Callable[[Member], float]) -> Floats:
+        return np.array([of(member) for member in self._members], np.float64)[self._roster.member]
+
+    def _timestamps(self) -> dict[str, Column]:
+        roster = self._roster
+        ticks = np.array([each.process.start_ticks for each in self._members])[roster.member]
+        epoch = self._number(lambda member: member.process.start_epoch)
+        return {
+            key: Numbers.of((epoch + (when - ticks) * roster.seconds_per_tick) * 1e6, 0)
+            for key, when in ((keys.STARTED, roster.start_ticks), (keys.ENDED, roster.end))
+        }
+
+    def _placement(self, cpu_lists: list[str]) -> dict[str, Column]:
+        """Sampling follows the wait for a core all along. Without it, the kernel's total does."""
+        roster, absences = self._roster, self._absences
+        is_sampled, running = roster.checked_ticks != 0, roster.running_ns / 1e9
+        waiting = absences.core_wait * roster.seconds_per_tick
+        waiting = np.where(is_sampled, waiting, roster.queued_ns / 1e9)
+        awake = (roster.life - absences.blocked) * roster.seconds_per_tick
+        running = np.where(is_sampled & (running == 0), np.maximum(awake - waiting, 0), running)
+        is_known = (roster.allowed >= 0) & (running != 0)
+        return {
+            keys.CPUS_ALLOWED: _texts(roster.allowed, cpu_lists),
+            keys.CPUS_USED: _texts(roster.used, cpu_lists),
+            keys.RUNNING: Numbers.of(np.where(is_known, running, np.nan), 6),
+            keys.WAITING_FOR_CORE: Numbers.of(np.where(is_known, waiting, np.nan), 6),
+        }
+
+    def _mpi_window(self) -> dict[str, Column]:
+        def ticks_of(member: Member) -> float:
+            begin, end = (member.process.number(fact) for fact in ("mpi begin", "mpi end"))
+            return (end or member.end_ticks) - begin if begin else np.nan
+
+        window, absences = self._number(ticks_of), self._absences
+        share = np.minimum(1, window / np.maximum(absences.between_mpi, 1))
+        waited = absences.core_wait_between_mpi * share
+        seconds = np.array([window, np.where(waited != 0, waited, np.nan)])
+        seconds *= self._roster.seconds_per_tick
+        return {
+            keys.MPI_WINDOW: Numbers.of(seconds[0], 9),
+            keys.MPI_WINDOW_CORE_WAIT: Numbers.of(seconds[1], 9),
+        }
+
+    def _of_few(self, facts: dict[str, str], crashed: list[Crash]) -> dict[str, dict[int, str]]:
+        """The keys that few threads have, or that the program set; by thread."""
+        found: defaultdict[str, dict[int, str]] = defaultdict(dict)
+        for crash in crashed:
+            for key, value in spelled_crashes.entries_of(crash).items():
+                found[key].update(dict.fromkeys(crash.threads, value))
+        if any(key.startswith((_USERS_OWN, "device ")) for key in facts):
+            pairs = zip(self._roster.member.tolist(), self._roster.tid.tolist(), strict=True)
+            for thread, (member, tid) in enumerate(pairs):
+                for key, value in self._members[member].process.facts.items():
+                    if key.startswith(_USERS_OWN):
+                        found[key.removeprefix(_USERS_OWN)][thread] = value
+                    elif key == f"device {tid}":
+                        found["Device"][thread] = value
+        return found
+
+    def columns(
+        self, facts: dict[str, str], cpu_lists: list[str], crashed: list[Crash]
+    ) -> dict[str, Column]:
+        found: dict[str, Column] = {
+            "TAU Version": self._text(lambda _: f"taucmd {__version__}"),
+            keys.HOST: self._fact("host", ""),
+            keys.EXECUTABLE: self._fact("executable", ""),
+            "Command Line": self._fact("command line", ""),
+            "CWD": self._fact("cwd", ""),
+            "pid": Numbers.of(self._number(lambda member: member.process.pid), 0),
+            "tid": Numbers.of(self._roster.tid.astype(np.float64), 0),
+            **self._timestamps(),
+            keys.HOST_CPUS: self._fact("cpus"),
+            keys.LAUNCHER: self._fact("launcher"),
+            keys.INTERPRETER: self._fact("interpreter"),
+            **self._placement(cpu_lists),
+            **self._mpi_window(),
+            keys.CALL_COST: self._text(_call_cost),
+            "OpenMP Runtime": self._text(lambda process: process.facts.get("openmp") or None),
+        }
+        for key, by_thread in self._of_few(facts, crashed).items():
+            if ours := found.get(key):
+                texts = map(ours.text, ours.values.tolist())
+                by_thread = dict(zip(ours.thread.tolist(), texts, strict=True)) | by_thread
+            found[key] = Texts.of(sorted(by_thread.items()))
+        return found
+
+
+def _unmeasured(roster: Roster, absences: Absences) -> Iterator[str]:
+    """Notes on time whose place in the call tree is not known."""
+    life, blocked, missed = (
+        float(roster.seconds_per_tick @ ticks)
+        for ticks in (roster.life, absences.blocked_unseen, absences.missed)
+    )
+    least = max(_NOTEWORTHY_SHARE * life, _NOTEWORTHY_SECONDS)
+    if blocked >= least:
+        yield (
+            f"{blocked / life:.0%} of the time is off the CPU with an unknown caller, so it hangs "
+            "below the innermost timer. Page faults, and system calls that bypass libc, do that."
+        )
+    if missed >= least:
+        yield (
+            f"{missed / life:.0%} of the time had few samples or none, so its functions are "
+            f"uncertain, or it stays in {ROOT.name}. Short work that keeps step with the kernel's "
+            "tick does that. Run: tau measurement edit --sampling-period 1000"
+        )
+
+
+def notes(
+    members: list[Member], facts: dict[str, str], roster: Roster, absences: Absences
+) -> Iterator[str]:
     sentences = features.notes()
     for key, value in facts.items():
         kind, _, subject = key.partition(":")
         if kind in sentences:
             yield sentences[kind].format(subject=subject, value=value)
-    for member in members:
+    for member in members if "mpi abort" in facts else ():
         if (code := member.process.number("mpi abort")) is not None:
             yield f"Rank {member.node} called MPI_Abort with code {code}."
             break
+    yield from _unmeasured(roster, absences)

@@ -1,33 +1,38 @@
-"""Where each of a thread's raw nodes is in the named call tree."""
+"""Where each node of the shared tree is in the named call tree."""
 
 import os
 import re
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from taucmd.data import libraries
-from taucmd.data.profile import (
-    KERNEL_GROUP,
-    OPENMP_BODY_GROUP,
-    OPENMP_GROUP,
-    OPENMP_RUNTIME_GROUP,
-    OPENMP_WAIT_GROUP,
+from taucmd.data.columns import Flags
+from taucmd.data.functions import (
+    IN_OPENMP_RUNTIME,
+    OPENMP_CONSTRUCTS,
     OUTER_FRAMES,
     ROOT,
     Function,
-    SharedWork,
-    Site,
+    Role,
 )
-from taucmd.finishing.raw import FRAMES, THROTTLED, TIMERS, Kind, Label, Node, Process, Thread
-from taucmd.finishing.symbols import Frame, Stack, demangled
+from taucmd.data.lines import SharedWork, Site
+from taucmd.finishing.naming import TEAM_GROUP, Names
+from taucmd.finishing.part import NO_NODE, Setup
+from taucmd.finishing.raw import FRAMES, THROTTLED, TIMERS, Kind
+from taucmd.finishing.shared_tree import Node
+from taucmd.finishing.symbols import Frame, Stack, openmp_body
 from taucmd.finishing.tables import Tables
+from taucmd.formats.spelling.roles import routine_around
+from taucmd.progress import tracked
 from taucmd.select_file import host_of, split_name
 
-_MARKERS = {Kind.FOLDED: "[deeper calls]", Kind.CUT: OUTER_FRAMES}
+_MARKERS: dict[int, Function] = {Kind.FOLDED: Function("[deeper calls]"), Kind.CUT: OUTER_FRAMES}
+_UNKNOWN = Function("[unknown code]", role=Role.UNNAMED)
 _BEFORE_MAIN = {"_start", "__libc_start_call_main", "clone", "clone3", "__clone", "start_thread"}
 _BEFORE_MAIN |= {"__clone3", "_dl_start_user", "[libc.so.6]"}
-_WITH_A_BODY = ("OpenMP parallel", "OpenMP task")
-_TEAM_GROUP, _OF_BODY = "OpenMP team", "of body"  # see runtime/teams/team.c
+_WITH_A_BODY = (Role.OPENMP_PARALLEL, Role.OPENMP_TASK)
+_OF_BODY = "of body"  # see runtime/teams/team.c
 
 
 class _Construct(NamedTuple):
@@ -44,7 +49,7 @@ class _Construct(NamedTuple):
 class Place(NamedTuple):
     path: int
     function: int
-    timer: int  # the raw node of the innermost timer, which may be the node itself
+    timer: int  # the node of the innermost timer, which may be the node itself
     file: str = ""
     line: int = 0
     below: int = 0  # the kind of that timer, while its own frame can still follow
@@ -57,19 +62,9 @@ class Place(NamedTuple):
     in_runtime: Function | None = None
 
 
-def labelled(label: Label) -> Function:
-    line = int(label.line) if label.line.isdecimal() else 0
-    name = demangled(label.name) if label.group == KERNEL_GROUP else label.name
-    return Function(name, label.file, line, label.group or "TAU_DEFAULT")
-
-
 def _bare(name: str) -> str:
     """What a parser of source and a reader of symbols both call a routine."""
     return re.sub(r"<.*>", "", split_name(name)[0]).rpartition("::")[2]
-
-
-def _is_unnamed(function: Function) -> bool:
-    return function.name.startswith("[") and function.group != OPENMP_BODY_GROUP
 
 
 def _has_own_line(frame: Frame) -> bool:
@@ -80,35 +75,37 @@ def _has_own_line(frame: Frame) -> bool:
 
 
 class Places:
-    def __init__(
-        self, tables: Tables, process: Process, thread: Thread, stack_at: Callable[[Node], Stack]
-    ) -> None:
-        self.tables, self.process, self.thread, self._stack_at = tables, process, thread, stack_at
-        self.times_constructs = "openmp" in process.facts  # --openmp
-        root = tables.functions.add(Function(ROOT, group="TAU_UTILITY"))
-        self.root = Place(tables.paths[-1, root], root, thread.root)
-        self.by_node = {thread.root: self.root}
-        for address, node in sorted(thread.nodes.items(), key=lambda item: item[1].depth):
-            if node.parent and node.kind not in (Kind.EVENT, Kind.OFF_CPU):
-                self.by_node[address] = self._place(address, node)
-            elif node.flags & THROTTLED and (stack := self.stack(node)):
+    def __init__(self, tables: Tables, names: Names, is_there: Flags) -> None:
+        self.tables, self.names, self.nodes = tables, names, names.tree.nodes
+        root = tables.functions.add(ROOT)
+        self.root = Place(tables.paths[-1, root], root, NO_NODE)
+        self.by_node: dict[int, Place] = {}
+        numbers = np.flatnonzero(is_there).tolist()
+        for number in tracked(numbers, len(numbers), "Naming call paths"):
+            node = self.nodes[number]
+            if node.parent != NO_NODE:
+                is_leaf = node.kind in (Kind.EVENT, Kind.OFF_CPU)
+                self.by_node[number] = (
+                    self.of(node.parent) if is_leaf else self._place(number, node)
+                )
+            elif node.kind == Kind.ROOT:
+                self.by_node[number] = self.root._replace(timer=number)
+            elif node.flags & THROTTLED and (stack := names.stack(number)):
                 tables.functions.add(stack[0].function._replace(throttled=True))
 
-    def of(self, address: int) -> Place:
-        return self.by_node.get(address, self.root)
+    def of(self, number: int) -> Place:
+        """An event, or time off the CPU, has the place of its parent."""
+        return self.by_node[number]
 
     def function_at(self, place: Place) -> Function:
         return self.tables.functions.functions[place.function]
 
-    def stack(self, node: Node) -> Stack:
-        if node.kind not in (Kind.LIBRARY, Kind.NAMED, Kind.SCRIPT):
-            return self._stack_at(node)
-        function = labelled(self.process.labels.get(node.address, Label()))
-        if function.group == _TEAM_GROUP:
-            return ()
-        return (
-            Frame(function, function.file, node.script_line if node.kind == Kind.SCRIPT else 0),
-        )
+    def _has(self, place: Place, setup: Setup) -> bool:
+        return bool(self.nodes[place.timer].setup & setup.value)
+
+    def times_constructs(self, place: Place) -> bool:
+        """Whether its process ran with --openmp."""
+        return self._has(place, Setup.OPENMP)
 
     def child(self, parent: Place, function: Function) -> Place:
         number = self.tables.functions.add(function)
@@ -122,64 +119,50 @@ class Places:
             work=parent.work,
         )
 
-    def ancestry(self, address: int) -> Iterator[tuple[int, Node]]:
-        """A node and those above it, short of the root."""
-        for _ in self.thread.nodes:
-            if not (node := self.thread.nodes.get(address)) or not node.parent:
-                return
-            yield address, node
-            address = node.parent
-
-    def frames_above(self, address: int) -> Iterator[Frame]:
-        """Innermost first."""
-        for _, node in self.ancestry(address):
-            yield from reversed(self.stack(node) if node.kind in (*FRAMES, *TIMERS) else ())
-
-    def _place(self, address: int, node: Node) -> Place:
+    def _place(self, number: int, node: Node) -> Place:
         parent = self.of(node.parent)
-        if node.kind == Kind.LIBRARY and "cuda" in self.process.facts:
-            parent = self._outside_cuda(node.parent)
         if node.kind in FRAMES:
-            return self._place_frames(parent, self.stack(node), node.kind == Kind.SCRIPT)
-        label = self.process.labels.get(node.address, Label())
-        if node.kind == Kind.NAMED and label.group == _TEAM_GROUP:
-            return self._place_region(node, label)._replace(timer=address)
-        if node.kind in TIMERS and (stack := self.stack(node)):
-            return self._place_timer(parent, node, stack[0].function)._replace(timer=address)
+            return self._place_frames(parent, self.names.stack(number), node.kind == Kind.SCRIPT)
+        if node.kind == Kind.LIBRARY and self._has(parent, Setup.CUDA):
+            parent = self._outside_cuda(node.parent)
+        if node.kind == Kind.NAMED and node.label.group == TEAM_GROUP:
+            return self._place_region(node)._replace(timer=number)
+        if node.kind in TIMERS and (stack := self.names.stack(number)):
+            return self._place_timer(parent, node, stack[0].function)._replace(timer=number)
         if node.kind == Kind.CUT and (
-            parent.in_runtime or (parent.construct and self.times_constructs)
+            parent.in_runtime or (parent.construct and self.times_constructs(parent))
         ):
             return parent
-        return self.child(parent, Function(_MARKERS.get(Kind(node.kind), "[unknown code]")))
+        return self.child(parent, _MARKERS.get(node.kind, _UNKNOWN))
 
-    def _outside_cuda(self, address: int) -> Place:
+    def _outside_cuda(self, number: int) -> Place:
         """CUPTI calls us from inside CUDA, whose own frames say nothing."""
-        for at, node in self.ancestry(address):
-            stack = self.stack(node) if node.kind == Kind.FRAME else None
-            if stack is None or (stack and not libraries.is_cuda(stack[0].function)):
-                return self.of(at)
-        return self.root
+        while self.nodes[number].kind == Kind.FRAME:
+            if (stack := self.names.stack(number)) and not libraries.is_cuda(stack[0].function):
+                break
+            number = self.nodes[number].parent
+        return self.of(number)
 
     def _is_timed_already(self, place: Place, function: Function) -> bool:
         """Whether it is an instrumented body, inside the timer of its own construct."""
-        if place.construct is None or function.group != OPENMP_BODY_GROUP:
+        if place.construct is None or function.role != Role.OPENMP_BODY:
             return False
-        return self.times_constructs or self.tables.functions.add(function) == place.function
+        return self.times_constructs(place) or self.tables.functions.add(function) == place.function
 
     def _place_timer(self, parent: Place, node: Node, function: Function) -> Place:
         if not self.tables.keeps(function) or self._is_timed_already(parent, function):
             return parent._replace(dissolved=True, below=0, in_runtime=None)
-        if function.group == OPENMP_GROUP:
+        if function.role in OPENMP_CONSTRUCTS:
             return self._place_construct(parent, node, function)
         place = self.child(parent, function)
         if node.kind == Kind.LIBRARY:
             return place._replace(file=parent.file, line=parent.line)
-        if function.group in (OPENMP_WAIT_GROUP, OPENMP_RUNTIME_GROUP):
+        if function.role in IN_OPENMP_RUNTIME:
             outside = parent.construct or _Construct(parent.path, parent.function, -1)
             return place._replace(
                 file=parent.file, line=parent.line, construct=outside, in_runtime=function
             )
-        construct = None if self.times_constructs else place.construct
+        construct = None if self.times_constructs(parent) else place.construct
         return place._replace(below=node.kind, construct=construct)
 
     def _inside(self, parent: Place, place: Place, hosts: frozenset[int]) -> Place:
@@ -189,14 +172,14 @@ class Places:
         return place._replace(construct=_Construct(place.path, place.function, region, hosts))
 
     def _place_construct(self, parent: Place, node: Node, function: Function) -> Place:
-        site = self.thread.nodes.get(node.parent)
-        if site and "libgomp" in self.process.facts and function.name in _WITH_A_BODY:
-            body = next((frame.function for frame in self.stack(site)), function)
-            if body.group == OPENMP_BODY_GROUP and body.line:
+        site = self.nodes[node.parent]
+        if self._has(parent, Setup.LIBGOMP) and function.role in _WITH_A_BODY:
+            body = next((frame.function for frame in self.names.stack(node.parent)), function)
+            if body.role == Role.OPENMP_BODY and body.line:
                 parent = parent._replace(file=body.file, line=body.line)
         where = f" {os.path.basename(parent.file)}:{parent.line}" if parent.line else ""
         named = function._replace(name=function.name + where, file=parent.file, line=parent.line)
-        if function.name == "OpenMP task" and site and site.kind == Kind.FRAME:
+        if function.role == Role.OPENMP_TASK and site.kind == Kind.FRAME:
             parent = self.of(site.parent)  # That frame made the task; it need not be running.
         hosts = parent.construct.hosts if parent.construct else frozenset()
         place = self.child(parent, named)._replace(file=parent.file, line=parent.line)
@@ -206,15 +189,15 @@ class Places:
         host = self.function_at(call)
         where = f"line {call.line}" if call.line else "region"
         name = f"{host_of(host.name) or host.name} [OpenMP {where}]"
-        return Function(name, call.file, call.line, OPENMP_BODY_GROUP, host.library)
+        return openmp_body(name, call.file, call.line, host.library)
 
-    def _place_region(self, node: Node, label: Label) -> Place:
+    def _place_region(self, node: Node) -> Place:
         """A region of a sampled run is known by its body, or else by the line that opened it."""
         parent, body = self.of(node.parent), None
-        if label.name == _OF_BODY and (frame := self.thread.nodes.get(node.parent)):
-            parent = self.of(frame.parent)
-            body = next((each.function for each in self.stack(frame)), None)
-        if not body or body.group != OPENMP_BODY_GROUP:
+        if node.label.name == _OF_BODY and (above := self.nodes[node.parent].parent) != NO_NODE:
+            parent = self.of(above)
+            body = next((each.function for each in self.names.stack(node.parent)), None)
+        if not body or body.role != Role.OPENMP_BODY:
             body = self._body_opened_at(parent)
         if self.tables.keeps(body):
             place = self.child(parent, body)._replace(file=body.file, line=body.line)
@@ -232,28 +215,27 @@ class Places:
             return numbers.index(place.function) + 1
         if place.below != Kind.NAMED:
             return 0
-        timer = self.function_at(place).name
-        name = _bare(timer.removeprefix("Loop: ").partition(", line ")[0])
+        name = _bare(routine_around(self.function_at(place)))
         names = [_bare(frame.function.name) for frame in stack]
         return names.index(name) + 1 if name in names else 1
 
     def _is_start_up(self, place: Place, name: str) -> bool:
         if name.startswith("__libc_start_main"):
-            return place.timer == self.root.timer
+            return self.nodes[place.timer].parent == NO_NODE
         return place.path == self.root.path and name in _BEFORE_MAIN
 
     def _is_constructs_own(self, place: Place, number: int, function: Function) -> bool:
         """Whether a frame is the body of the construct that `place` is in, or around it."""
         construct = place.construct
-        if self.times_constructs:
-            return function.group == OPENMP_BODY_GROUP or bool(
+        if self.times_constructs(place):
+            return function.role == Role.OPENMP_BODY or bool(
                 construct and number in construct.hosts
             )
         if not construct or construct.region < 0:
             return False
         is_first = bool(place.in_runtime) or place.path == construct.path
-        may_be_it = _is_unnamed(function) or (
-            function.group == OPENMP_BODY_GROUP and not function.line
+        may_be_it = function.role == Role.UNNAMED or (
+            function.role == Role.OPENMP_BODY and not function.line
         )
         return is_first and (number == construct.function or may_be_it)
 
@@ -273,7 +255,7 @@ class Places:
         is_body = self._is_constructs_own(place, number, function)
         if construct and (is_body or place.in_runtime):
             path, owner = construct.path, construct.function
-        repeats = number == owner and _is_unnamed(function)
+        repeats = number == owner and function.role == Role.UNNAMED
         if not (is_timers or is_body or repeats) and self.tables.keeps(function):
             path, owner = self.tables.paths[path, number], number
         site = place.site
@@ -305,7 +287,7 @@ class Places:
         if (
             place.in_runtime
             and not place.construct
-            and _is_unnamed(outermost)
+            and outermost.role == Role.UNNAMED
             and place.path != self.root.path
         ):
             stack = (Frame(self._body_opened_at(place), "", 0),)  # of a team of one

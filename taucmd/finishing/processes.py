@@ -4,70 +4,72 @@ The runtime reaches every process of a run, so launchers and a script's helpers 
 """
 
 import os
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from typing import NamedTuple
 
-from taucmd.finishing.raw import FRAMES, TIMERS, Process, Thread
+import numpy as np
+
+from taucmd.data.columns import Floats, Ints
+from taucmd.finishing.raw import Process
 
 _SYSTEM_FOLDERS = ("/bin/", "/usr/bin/", "/sbin/", "/usr/sbin/")
 _NOTEWORTHY_SECONDS = 0.1
 _MOST_RANKS = 1 << 22  # A damaged file could claim any number.
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     process: Process
     node: int
     context: int
     end_ticks: int
 
 
-def has_timers(thread: Thread) -> bool:
-    return any(node.kind in TIMERS and node.calls for node in thread.nodes.values())
-
-
-def sampled_ticks(thread: Thread) -> int:
-    return sum(node.ticks for node in thread.nodes.values() if node.kind in FRAMES)
-
-
 def _sampled_seconds(process: Process) -> float:
-    return sum(map(sampled_ticks, process.threads)) * process.seconds_per_tick
+    return process.sampled_ticks * process.seconds_per_tick
 
 
 def _seconds_alive(process: Process) -> float:
     return (process.last_sign_of_life - process.start_ticks) * process.seconds_per_tick
 
 
-def _is_timed(process: Process) -> bool:
-    return any(map(has_timers, process.threads))
-
-
 def _is_busy(process: Process) -> bool:
-    return _is_timed(process) or _sampled_seconds(process) > 0
+    return process.is_timed or _sampled_seconds(process) > 0
 
 
 def _executable(process: Process) -> str:
     return process.facts.get("executable", "")
 
 
-def _only_waits_for_others(process: Process, others: list[Process]) -> bool:
-    """A launcher, or a wrapper that ended in exec, does little beside what it starts."""
-    if _is_timed(process):
-        return False
-    end = process.epoch(process.end_ticks) if process.end_ticks else float("inf")
-    started = [
-        other
-        for other in others
-        if process.start_epoch < other.start_epoch < end
-        and _executable(other) != _executable(process)
-    ]
-    work = sum(map(_seconds_alive, started))
-    return bool(started) and _sampled_seconds(process) < max(work / 2, _NOTEWORTHY_SECONDS)
+def _without_starters(processes: list[Process]) -> list[Process]:
+    """A launcher, or a wrapper that ended in exec, does little beside the other programs that it
+    starts. `processes` are in the order of their start."""
+    starts = np.array([process.start_epoch for process in processes])
+    ends = np.array([p.epoch(p.end_ticks) if p.end_ticks else np.inf for p in processes])
+    alive = np.array([_seconds_alive(process) for process in processes])
+
+    def started_meanwhile(rows: slice | list[int]) -> tuple[Ints, Floats]:
+        """For each of those, how many of them, and their seconds."""
+        first = np.searchsorted(starts[rows], starts[rows], "right")
+        stop = np.maximum(np.searchsorted(starts[rows], ends[rows]), first)
+        before = np.append(0, np.cumsum(alive[rows]))
+        return stop - first, before[stop] - before[first]
+
+    by_executable = defaultdict(list)
+    for row, process in enumerate(processes):
+        by_executable[_executable(process)].append(row)
+    count, work = started_meanwhile(slice(None))
+    for rows in by_executable.values():
+        own_count, own_work = started_meanwhile(rows)
+        count[rows] -= own_count
+        work[rows] -= own_work
+    least = np.where(count > 0, np.maximum(work / 2, _NOTEWORTHY_SECONDS), 0).tolist()
+    pairs = zip(processes, least, strict=True)
+    return [p for p, seconds in pairs if p.is_timed or _sampled_seconds(p) >= seconds]
 
 
 def is_helper(process: Process) -> bool:
     """A program may be too short for a sample, and a script's `date` may happen to get one."""
-    if _is_timed(process) or _sampled_seconds(process) >= _NOTEWORTHY_SECONDS:
+    if process.is_timed or _sampled_seconds(process) >= _NOTEWORTHY_SECONDS:
         return False
     is_idle_child = "forked" in process.facts and not _is_busy(process)
     return is_idle_child or _executable(process).startswith(_SYSTEM_FOLDERS)
@@ -99,8 +101,7 @@ def _program(processes: list[Process]) -> list[Process]:
         for process in processes
         if not is_helper(process) or (_executable(process) in programs and _is_busy(process))
     ]
-    kept = [process for process in candidates if not _only_waits_for_others(process, candidates)]
-    return kept or processes
+    return _without_starters(candidates) or processes
 
 
 def _end(process: Process, successor: float | None, cut_off: float | None, crashed: bool) -> int:

@@ -4,26 +4,53 @@ import os
 import struct
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from taucmd.data import cpu_lists
 from taucmd.errors import TauError
 
 SUFFIX = ".tauraw"
-VERSION = 1
+VERSION = 2
 
 _MAGIC = b"TAUCMDrw"
 SLOT = 64
-_HEADER = struct.Struct("=8sIiQQQQQd")
-_BLOCK = struct.Struct("=II")
-_THREAD = struct.Struct("=8xQQQQQQqQQQQQQ")
-_NODE = struct.Struct("=QQ16xQQQBBHI")
-_EVENT = struct.Struct("=ddddqQQ")
-_COUNTS = struct.Struct("=7Q")
-_MODULE = struct.Struct("=8xQQQQ")
-_PLACEMENT = struct.Struct("=8xQ8xQQ256s256s")
+_HEADER = struct.Struct("=8sIiqQqQqd")
+_BLOCK = struct.Struct("=IIq")  # its kind, its size, and for some the thread that it is of
+_THREAD = struct.Struct("=8x13q")
+_MODULE = struct.Struct("=8xQqQQ")
+_PLACEMENT = struct.Struct("=24xqq256s256s")
+_TEXT_START = 8
 _THREAD_BLOCK, _NODES_BLOCK, _MODULE_BLOCK, _NAME_BLOCK, _FACT_BLOCK, _PLACEMENT_BLOCK = range(1, 7)
 THROTTLED, FOR_CORE, ESTIMATED = 1, 4, 8  # a node's flags
+SCRIPT_LINE_SHIFT = 48
+
+# References to other records are the addresses that the process had them at.
+NODE = np.dtype(
+    [
+        ("key", "i8"),
+        ("parent", "i8"),
+        ("links", "i8", 2),
+        ("calls", "i8"),
+        ("ticks", "i8"),
+        ("address", "i8"),
+        ("kind", "u1"),
+        ("flags", "u1"),
+        ("module", "u2"),
+        ("depth", "u4"),
+    ]
+)
+# What follows the node of an event.
+EVENT = np.dtype(
+    [
+        *((name, "f8") for name in ("total", "least", "most", "squares")),
+        *((name, "i8") for name in ("peer", "freed_count", "freed_bytes", "padding")),
+    ]
+)
+MOST_COUNTERS = 7
 
 
 class Kind(IntEnum):
@@ -42,41 +69,17 @@ class Kind(IntEnum):
 
 TIMERS = (Kind.FUNCTION, Kind.LIBRARY, Kind.NAMED)
 FRAMES = (Kind.FRAME, Kind.SCRIPT)
-
-
-class Node(NamedTuple):
-    key: int
-    parent: int  # as all references here, the address that the process had it at
-    calls: int
-    ticks: int
-    address: int
-    kind: int
-    flags: int
-    module: int
-    depth: int
-
-    @property
-    def script_line(self) -> int:
-        return (~self.key % 2**64) >> 48
+LABELLED = (Kind.LIBRARY, Kind.NAMED, Kind.SCRIPT, Kind.EVENT)
 
 
 class Label(NamedTuple):
     """See runtime/core/label.h."""
 
+    version: int = VERSION  # of its file
     name: str = "?"
     group: str = ""
     file: str = ""
     line: str = ""
-
-
-class EventValues(NamedTuple):
-    total: float
-    minimum: float
-    maximum: float
-    sum_of_squares: float
-    peer: int
-    freed_count: int
-    freed_bytes: int
 
 
 class Module(NamedTuple):
@@ -85,16 +88,8 @@ class Module(NamedTuple):
     mtime_ns: int
 
 
-class Placement(NamedTuple):
-    running_ns: int  # both 0 if the thread did not end well
-    queued_ns: int
-    allowed: int  # a bit for each CPU
-    used: int
-
-
-@dataclass
-class Thread:
-    slot: int  # of its record
+class ThreadRecord(NamedTuple):
+    slot: int  # of the record
     root: int
     current: int
     last_ticks: int
@@ -108,26 +103,30 @@ class Thread:
     crash_signal: int
     stray_wait_ticks: int
     blocked_in: int
-    placement: Placement | None = None
-    nodes: dict[int, Node] = field(default_factory=dict)
-    events: dict[int, EventValues] = field(default_factory=dict)
-    counts: dict[int, tuple[int, ...]] = field(default_factory=dict)  # by the node that has them
 
 
-@dataclass
+class Placement(NamedTuple):
+    running_ns: int  # both 0 if the thread did not end well
+    queued_ns: int
+    allowed: str  # see data/cpu_lists.py
+    used: str
+
+
+@dataclass(slots=True)
 class Process:
+    source: str
     pid: int
     start_ticks: int
     start_epoch: float
     end_ticks: int  # 0 if it did not exit by itself
     seconds_per_tick: float
     truncated: bool
-    base: int  # the address of slot 0
-    source: str
-    threads: list[Thread] = field(default_factory=list)
-    modules: dict[int, tuple[Module, int]] = field(default_factory=dict)  # with its load bias
-    labels: dict[int, Label] = field(default_factory=dict)
-    facts: dict[str, str] = field(default_factory=dict)
+    facts: dict[str, str]
+    # These are known once its nodes have been read.
+    last_sign_of_life: int = 0
+    is_timed: bool = False
+    sampled_ticks: float = 0
+    threads: range = range(0)  # its rows in a table of threads
 
     def epoch(self, ticks: int) -> float:
         return self.start_epoch + (ticks - self.start_ticks) * self.seconds_per_tick
@@ -135,14 +134,9 @@ class Process:
     def ticks(self, epoch: float) -> int:
         return self.start_ticks + round((epoch - self.start_epoch) / self.seconds_per_tick)
 
-    @property
-    def last_sign_of_life(self) -> int:
-        seen = (max(t.last_ticks, t.checked_ticks, t.end_ticks) for t in self.threads)
-        return max(self.start_ticks, self.end_ticks, *seen)
-
     def number(self, fact: str) -> int | None:
         text = self.facts.get(fact, "")
-        return int(text) if text.isdecimal() else None
+        return int(text) if text.isdecimal() and len(text) < 20 else None
 
     @property
     def sampling_period(self) -> float:
@@ -157,56 +151,68 @@ class Process:
         return inside + reading, outside + reading
 
 
-def _strings(body: bytes) -> list[str]:
-    return [os.fsdecode(text) for text in (body + b"\0\0").split(b"\0", 2)[:2]]
+@dataclass
+class RawFile:
+    """All of it but the nodes, which stay in `data`. A thread is a place in `threads`."""
+
+    process: Process
+    data: memoryview  # whole slots
+    base: int  # the address of slot 0
+    threads: list[ThreadRecord] = field(default_factory=list)
+    node_blocks: list[tuple[int, int, int]] = field(default_factory=list)  # thread, slot, count
+    placements: dict[int, Placement] = field(default_factory=dict)  # by thread
+    modules: dict[int, tuple[Module, int]] = field(default_factory=dict)  # with its load bias
+    labels: dict[int, Label] = field(default_factory=dict)  # by slot
 
 
-def _read_nodes(block: bytes, address: int, thread: Thread) -> None:
-    for slot, values in enumerate(_NODE.iter_unpack(block[SLOT:]), 1):
-        node, at = Node(*values), address + slot * SLOT
-        has_second = node.parent and (slot + 2) * SLOT <= len(block)
-        if node.kind == Kind.EVENT and has_second:
-            thread.events[at] = EventValues(*_EVENT.unpack_from(block, (slot + 1) * SLOT))
-        if node.kind == Kind.COUNTS and has_second:
-            thread.counts[node.parent] = _COUNTS.unpack_from(block, (slot + 1) * SLOT)
-        elif node.kind:
-            thread.nodes[at] = node
+# The ranks of a run have nearly all their text in common.
+@lru_cache(maxsize=1 << 14)
+def _two_strings(body: bytes) -> tuple[str, str]:
+    first, second, _ = (body + b"\0\0").split(b"\0", 2)
+    return os.fsdecode(first), os.fsdecode(second)
 
 
-def _read_blocks(data: bytes, base: int, process: Process) -> None:
-    threads: dict[int, Thread] = {}
-    offset = SLOT
-    while offset < len(data):
-        kind, size = _BLOCK.unpack_from(data, offset)
+@lru_cache(maxsize=1 << 16)
+def _label(body: bytes, version: int) -> Label:
+    return Label(version, *os.fsdecode(body.partition(b"\0")[0]).split("\x1f", 3))
+
+
+@lru_cache(maxsize=1 << 12)
+def _cpu_list(mask: bytes) -> str:
+    return cpu_lists.text_of(int.from_bytes(mask, "little"))
+
+
+def _read_blocks(file: RawFile, data: bytes, version: int) -> None:
+    threads: dict[int, int] = {}  # by address
+    offset, limit = SLOT, len(file.data)
+    while offset < limit:
+        kind, size, owner = _BLOCK.unpack_from(data, offset)
         if not size or size % SLOT:
-            process.truncated = True
+            file.process.truncated = True
             break
-        block, address = data[offset : offset + size], base + offset
-        if kind == _THREAD_BLOCK and len(block) >= _THREAD.size:
-            threads[address] = Thread(offset // SLOT, *_THREAD.unpack_from(block))
-        elif kind == _NODES_BLOCK and (owner := struct.unpack_from("=8xQ", block)[0]) in threads:
-            _read_nodes(block, address, threads[owner])
-        elif kind == _MODULE_BLOCK:
-            number, bias, *stamp = _MODULE.unpack_from(block)
-            process.modules[number] = (
-                Module(_strings(block[_MODULE.size :])[0].removesuffix(" (deleted)"), *stamp),
-                bias,
-            )
+        end, slot = min(offset + size, limit), offset // SLOT
+        if kind == _FACT_BLOCK:
+            key, value = _two_strings(data[offset + _TEXT_START : end])
+            file.process.facts[key] = value
         elif kind == _NAME_BLOCK:
-            process.labels[address] = Label(*_strings(block[_BLOCK.size :])[0].split("\x1f", 3))
-        elif kind == _FACT_BLOCK:
-            key, value = _strings(block[_BLOCK.size :])
-            process.facts[key] = value
-        elif kind == _PLACEMENT_BLOCK and len(block) >= _PLACEMENT.size:
-            owner, running, queued, *masks = _PLACEMENT.unpack_from(block)
-            if owner in threads:
-                allowed, used = (int.from_bytes(mask, "little") for mask in masks)
-                threads[owner].placement = Placement(running, queued, allowed, used)
+            file.labels[slot] = _label(data[offset + _TEXT_START : end], version)
+        elif kind == _NODES_BLOCK and owner in threads:
+            file.node_blocks.append((threads[owner], slot + 1, end // SLOT - slot - 1))
+        elif kind == _MODULE_BLOCK:
+            number, bias, *stamp = _MODULE.unpack_from(data, offset)
+            path = _two_strings(data[offset + _MODULE.size : end])[0]
+            file.modules[number] = Module(path.removesuffix(" (deleted)"), *stamp), bias
+        elif kind == _THREAD_BLOCK and end - offset >= _THREAD.size:
+            threads[file.base + offset] = len(file.threads)
+            file.threads.append(ThreadRecord(slot, *_THREAD.unpack_from(data, offset)))
+        elif kind == _PLACEMENT_BLOCK and end - offset >= _PLACEMENT.size and owner in threads:
+            running, queued, allowed, used = _PLACEMENT.unpack_from(data, offset)
+            placement = Placement(running, queued, _cpu_list(allowed), _cpu_list(used))
+            file.placements[threads[owner]] = placement
         offset += size
-    process.threads = [thread for thread in threads.values() if thread.root in thread.nodes]
 
 
-def parse(data: bytes, source: str) -> Process:
+def parse(data: bytes, source: str) -> RawFile:
     if len(data) < SLOT or not data.startswith(_MAGIC):
         raise TauError(
             f"{source} holds no data: its process could neither map the file nor write it at exit."
@@ -217,18 +223,34 @@ def parse(data: bytes, source: str) -> Process:
     if not 1e-6 < ns_per_tick < 1e6:
         raise TauError(f"{source} is damaged: its clock rate is {ns_per_tick} ns a tick.")
     process = Process(
-        pid, start, epoch_ns / 1e9, end, ns_per_tick / 1e9, len(data) < used, base, source
+        source, pid, start, epoch_ns / 1e9, end, ns_per_tick / 1e9, len(data) < used, {}
     )
-    _read_blocks(data[: min(used, len(data)) // SLOT * SLOT], base, process)
-    return process
+    file = RawFile(process, memoryview(data)[: min(used, len(data)) // SLOT * SLOT], base)
+    _read_blocks(file, data, version)
+    return file
+
+
+def header_of(path: Path) -> bytes:
+    """It tells the file's size so far, and whether its process has ended."""
+    with path.open("rb") as file:
+        return file.read(_HEADER.size)
+
+
+def has_changed(folder: Path, headers: dict[str, str]) -> bool:
+    """Whether one of these files no longer has the header that is given for it, in hex."""
+    return any(header_of(folder / name).hex() != headers[name] for name in headers)
 
 
 def has_ended(path: Path) -> bool:
     """Whether its process has exited by itself."""
-    with path.open("rb") as file:
-        header = file.read(_HEADER.size)
+    header = header_of(path)
     return len(header) == _HEADER.size and bool(_HEADER.unpack(header)[7])
 
 
-def read(path: Path) -> Process:
+def read(path: Path) -> RawFile:
     return parse(path.read_bytes(), str(path))
+
+
+def host_of(path: Path) -> str:
+    """A raw file's name is HOST.PID.START.tauraw."""
+    return path.name.rsplit(".", 3)[0]

@@ -5,12 +5,14 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from taucmd.data.rows import Floats, Ints
+from taucmd.data.columns import Floats, Ints
 from taucmd.data.trace.blocks import (
+    BLOCK_EVENTS,
     COLLECTIVE,
     ENTER,
     LEAVE,
@@ -21,10 +23,19 @@ from taucmd.data.trace.blocks import (
     SEND_DONE,
     VALUE,
 )
+from taucmd.progress import tracked
 
-_HEADER = struct.Struct("=IIQ")
+_HEADER = struct.Struct("=IIq")
 _LEAVE, _TIME, _DATA, _VERB = 4, 5, 6, 7  # a word's top three bits; less is an ENTER
-_KINDS = np.array([-1, ENTER, RESUME, SAMPLE, VALUE, SEND, RECEIVE, SEND_DONE, COLLECTIVE, -1])
+_BITS = (1 << 29) - 1
+_MOST_DATA = 8  # words, of one verb
+
+# By a word's top 16 bits: what kind of event it is. RESUME is not one, but changes the one before.
+_NO_EVENT = 255
+_VERBS = (ENTER, RESUME, SAMPLE, VALUE, SEND, RECEIVE, SEND_DONE, COLLECTIVE)
+_KIND_OF = np.full(1 << 16, _NO_EVENT, np.uint8)
+_KIND_OF[: _LEAVE << 13], _KIND_OF[_LEAVE << 13 : _TIME << 13] = ENTER, LEAVE
+_KIND_OF[_VERB << 13 :][1 : len(_VERBS) + 1] = _VERBS
 
 
 class Chunk(NamedTuple):
@@ -38,7 +49,7 @@ class Records(NamedTuple):
     kind: Ints
     slot: Ints  # of the node; 0 where there is none
     values: Floats
-    transfers: Ints  # a row each: peer, tag, communicator, serial, bytes, ticks
+    transfers: Ints  # a row for each field: peer, tag, communicator, serial, bytes, ticks
 
 
 def chunks_by_thread(path: Path) -> dict[int, list[Chunk]]:
@@ -54,40 +65,65 @@ def chunks_by_thread(path: Path) -> dict[int, list[Chunk]]:
     return found
 
 
-def _decode(words: Ints, start_ticks: int) -> Records:
-    tag, bits = words >> 29, words & 0x1FFFFFFF
-    steps = np.where(tag == _TIME, bits << 16, (words & 0xFFFF) * (tag != _DATA))
-    kind = np.where(tag < _LEAVE, ENTER, np.where(tag == _LEAVE, LEAVE, -1))
-    verbs = np.flatnonzero(tag == _VERB)
-    kind[verbs] = _KINDS[np.minimum(bits[verbs] >> 16, len(_KINDS) - 1)]
-    slot = np.where(tag < _LEAVE, words >> 16, 0)
+def _data_before(words: Ints, verbs: Ints) -> Ints:
+    """A column for each of these places, with the last data words before it. Words of time can
+    come in between."""
+    ends = verbs.copy()
+    later = np.flatnonzero(words[ends - 1] >> 29 == _TIME)
+    while len(later):
+        ends[later] -= 1
+        later = later[words[ends[later] - 1] >> 29 == _TIME]
+    data = sliding_window_view(words, _MOST_DATA)[ends - _MOST_DATA]
+    return (data.T & np.uint32(_BITS)).astype(np.int64, order="C")
 
-    data_at = np.flatnonzero(tag == _DATA)
-    data = np.concatenate([np.zeros(8, np.int64), bits[data_at]])
 
-    def before(rows: Ints, count: int) -> Ints:
-        return np.transpose(data[np.searchsorted(data_at, rows)[:, None] + np.arange(8 - count, 8)])
+def _decode(chunks: list[Ints], start_ticks: list[int]) -> Records:
+    padding = np.full(_MOST_DATA, _DATA << 29, np.uint32)  # so that each verb has enough before it
+    words = np.concatenate([padding, *chunks])
+    places = np.flatnonzero(words >> 29 != _DATA)
+    heads = words[places]
+    tops, steps = (heads >> 16).astype(np.int64), (heads & 0xFFFF).astype(np.int64)
+    kind = _KIND_OF[tops]
+    long = np.flatnonzero(tops >> 13 == _TIME)
+    steps[long] = (heads[long] & _BITS).astype(np.int64) << 16
+    ticks = np.empty_like(steps)
+    bounds = np.searchsorted(places, np.cumsum([len(each) for each in (padding, *chunks)]))
+    for first, stop, start in zip(bounds, bounds[1:], start_ticks, strict=False):
+        ticks[first:stop] = np.cumsum(steps[first:stop]) + start
+    if not (is_event := (kind != _NO_EVENT) & (kind != RESUME)).all():
+        events = np.flatnonzero(is_event)
+        resumed = np.searchsorted(events, np.flatnonzero(kind == RESUME)) - 1
+        places, tops, ticks, kind = places[events], tops[events], ticks[events], kind[events]
+        kind[resumed[resumed >= 0]] = RESUME
 
-    with_node = verbs[np.isin(kind[verbs], (ENTER, SAMPLE))]
-    slot[with_node] = before(with_node, 1)[0]
-    with_value = verbs[kind[verbs] == VALUE]
-    slot[with_value], low, middle, high = before(with_value, 4)
+    slot = np.where(tops >> 13 < _LEAVE, tops, 0)
+    with_node = np.flatnonzero((tops >> 13 == _VERB) & (kind < VALUE))
+    slot[with_node] = _data_before(words, places[with_node])[-1]
+    with_value = np.flatnonzero(kind == VALUE)
+    slot[with_value], low, middle, high = _data_before(words, places[with_value])[-4:]
     values = (low | middle << 29 | high << 58).view(np.float64)
-    peer, message_tag, communicator, serial, *pairs = before(verbs[kind[verbs] >= SEND], 8)
-    wide = (pairs[0] | pairs[1] << 29, pairs[2] | pairs[3] << 29)
-    transfers = np.column_stack([peer - 1, message_tag, communicator, serial, *wide])
+    transfers = _data_before(words, places[kind >= SEND])
+    transfers[0] -= 1
+    transfers[4] |= transfers[5] << 29
+    transfers[5] = transfers[6] | transfers[7] << 29
+    return Records(ticks, kind, slot, values, transfers[:6])
 
-    rows = np.flatnonzero((kind >= 0) & (kind != RESUME))
-    kinds = kind[rows].astype(np.uint8)
-    resumed = np.searchsorted(rows, verbs[kind[verbs] == RESUME]) - 1
-    kinds[resumed[resumed >= 0]] = RESUME
-    return Records((start_ticks + np.cumsum(steps))[rows], kinds, slot[rows], values, transfers)
+
+def _words_in(file: IO[bytes], chunk: Chunk) -> Ints:
+    file.seek(chunk.offset + _HEADER.size)
+    data = file.read(chunk.size - _HEADER.size)
+    words = np.frombuffer(data, np.uint32, len(data) // 4)
+    return words if words.all() else words[: words.argmin()]
 
 
 def read(path: Path, chunks: list[Chunk]) -> Iterator[Records]:
+    """A block's worth at a time, with a progress bar."""
+    words, starts, events = [], [], 0
     with path.open("rb") as file:
-        for chunk in chunks:
-            file.seek(chunk.offset + _HEADER.size)
-            data = file.read(chunk.size - _HEADER.size)
-            words = np.frombuffer(data, np.uint32, len(data) // 4)
-            yield _decode(words[words != 0].astype(np.int64), chunk.start_ticks)
+        for chunk in tracked(chunks, len(chunks), "Storing the trace"):
+            words.append(_words_in(file, chunk))
+            starts.append(chunk.start_ticks)
+            events += int(np.count_nonzero(words[-1] >> 29 != _DATA))
+            if chunk is chunks[-1] or events >= BLOCK_EVENTS * 3 // 4:
+                yield _decode(words, starts)
+                words, starts, events = [], [], 0

@@ -15,7 +15,7 @@ from taucmd.binary.debug_files import Kind
 from taucmd.binary.demangle import can_demangle
 from taucmd.binary.demangle import demangled as demangled
 from taucmd.binary.program import Level, Program, Routine
-from taucmd.data.profile import OPENMP_BODY_GROUP, Function
+from taucmd.data.functions import OPENMP_BODY_GROUP, Function, Role
 from taucmd.finishing import binaries
 from taucmd.finishing.raw import Module
 from taucmd.select_file import host_of
@@ -49,7 +49,11 @@ Stack = tuple[Frame, ...]
 def unknown(path: str, address: str = "") -> Stack:
     """The least we can say: which library."""
     name = os.path.basename(path).strip("[]") or "unknown code"
-    return (Frame(Function(f"[{name}]{address}", library=path), "", 0),)
+    return (Frame(Function(f"[{name}]{address}", library=path, role=Role.UNNAMED), "", 0),)
+
+
+def openmp_body(name: str, file: str, line: int, library: str) -> Function:
+    return Function(name, file, line, OPENMP_BODY_GROUP, library, role=Role.OPENMP_BODY)
 
 
 def _function(routine: Routine, library: str = "") -> Function:
@@ -59,7 +63,7 @@ def _function(routine: Routine, library: str = "") -> Function:
         return Function(routine.name, file, line, library=library, symbol=symbol)
     where = f"line {line}" if line else f"region {routine.region}"
     name = f"{routine.name} [OpenMP {where}]".lstrip()
-    return Function(name, file, line, OPENMP_BODY_GROUP, library, symbol=routine.symbol)
+    return openmp_body(name, file, line, library)._replace(symbol=routine.symbol)
 
 
 def _is_our_own(level: Level) -> bool:

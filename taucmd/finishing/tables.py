@@ -3,21 +3,20 @@
 from dataclasses import dataclass, field
 from functools import cache
 
-from taucmd.data.profile import (
-    KERNEL_GROUP,
-    LIBRARY_GROUPS,
-    OPENMP_GROUP,
+from taucmd.data.functions import (
+    LIBRARY_CALLS,
+    OPENMP_CONSTRUCTS,
     Function,
     FunctionTable,
-    Line,
-    Numbering,
-    PathTable,
-    SharedWork,
+    Role,
 )
+from taucmd.data.lines import Line, SharedWork
+from taucmd.data.numbering import Numbering
+from taucmd.data.paths import PathTable
 from taucmd.finishing import openmp_loops
 from taucmd.select_file import SelectFile
 
-_NOT_SELECTED_BY_INCLUDING = (*LIBRARY_GROUPS, OPENMP_GROUP, KERNEL_GROUP)
+_NOT_SELECTED_BY_INCLUDING = LIBRARY_CALLS | OPENMP_CONSTRUCTS | {Role.KERNEL}
 
 
 @dataclass
@@ -36,9 +35,9 @@ class Tables:
         self._path_keys: list[tuple[int, int]] = []
 
     def _keeps(self, function: Function) -> bool:
-        if function.name.startswith("Loop: "):
+        if function.role == Role.LOOP:
             return True
-        if function.group in _NOT_SELECTED_BY_INCLUDING:
+        if function.role in _NOT_SELECTED_BY_INCLUDING:
             return not self.selection.excludes(function.name)
         return self.selection.keeps(function.name, function.file, function.symbol)
 

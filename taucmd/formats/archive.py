@@ -5,33 +5,33 @@ where anything is written.
 """
 
 import io
-import json
 import re
 import zipfile
 import zlib
 from dataclasses import asdict
 from pathlib import Path
+from typing import IO
 
 from taucmd.data import record
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.errors import TauError
-from taucmd.store import profile_file, trace_file
+from taucmd.store import PROFILE, profile_file, trial_folder
 
 MAX_UNPACKED_BYTES = 4 << 30
 
-_MEMBERS = (record.NAME, profile_file.NAME, trace_file.NAME, record.OUTPUT)
+_MEMBERS = (record.NAME, *trial_folder.PROFILES, *trial_folder.TRACES, record.OUTPUT)
 
 
 def write(result: Result, folder: Path) -> list[Path]:
     path = folder / f"trial-{re.sub(r'[^A-Za-z0-9_]+', '-', result.label).strip('-')[-100:]}.zip"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(record.NAME, json.dumps(asdict(result.record_or_stand_in()), indent=1))
+        archive.writestr(record.NAME, record.as_text(result.record_or_stand_in()))
         if result.profile:
-            with archive.open(profile_file.NAME, "w", force_zip64=True) as member:
+            with archive.open(PROFILE, "w", force_zip64=True) as member:
                 profile_file.write_to(result.profile, member)
         if result.trace:
-            with archive.open(trace_file.NAME, "w", force_zip64=True) as member:
+            with archive.open(result.trace.file_name, "w", force_zip64=True) as member:
                 result.trace.copy_to(member)
         if output := result.read_output():
             archive.writestr(record.OUTPUT, output)
@@ -58,16 +58,21 @@ def _checked_record(data: bytes, source: str) -> TrialRecord:
 
 
 def read(path: Path) -> Result:
+    from taucmd.store.checking import check
+
     try:
         with zipfile.ZipFile(path) as archive:
             _check_members(archive, path)
             members = {name: archive.read(name) for name in archive.namelist()}
         about = _checked_record(members[record.NAME], str(path))
-        profile = trace = None
-        if profile_file.NAME in members:
-            profile = profile_file.read_foreign(io.BytesIO(members[profile_file.NAME]), str(path))
-        if profile and trace_file.NAME in members:
-            trace = trace_file.Trace(io.BytesIO(members[trace_file.NAME]), profile, str(path))
+
+        def opened(name: str) -> tuple[IO[bytes], str]:
+            return io.BytesIO(members.pop(name)), str(path)
+
+        trace = None
+        if profile := trial_folder.read_profile(members, opened):
+            check(profile)
+            trace = trial_folder.read_trace(members, opened, profile)
     except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise TauError(f"{path} is cut off or damaged ({cause}). Copy it again.") from None

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
+from taucmd.data.trace.trace import Trace
 from taucmd.errors import TauError
 from taucmd.formats import exports
-from taucmd.store.trace_file import Trace
 
 
 def write_profile(profile: Profile, form: str, folder: Path) -> list[Path]:

@@ -10,11 +10,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from taucmd.data.paths import MAX_FRAMES
-from taucmd.data.profile import Events, FunctionTable, Line, Metadata, Numbering, PathTable, Profile
-from taucmd.data.rows import Floats, Ints, Rows
+from taucmd.data.columns import Floats, Ints
+from taucmd.data.functions import FunctionTable
+from taucmd.data.lines import Line, Lines
+from taucmd.data.numbering import Numbering
+from taucmd.data.paths import MAX_FRAMES, PathTable
+from taucmd.data.profile import Profile
+from taucmd.data.rows import Rows
+from taucmd.data.summaries import with_stated_extremes
+from taucmd.data.table import Table
 from taucmd.errors import TauError
+from taucmd.formats.spelling.crashes import crashes_in
 from taucmd.formats.spelling.functions import frames_of, parse_sampled, parse_timer
+from taucmd.formats.spelling.metrics import metric_named
 from taucmd.formats.timers import CALL_SITE, CONTEXT, SAMPLE, UNWIND, Timers, file_units
 
 _EXTRA = (SAMPLE, UNWIND, CONTEXT, CALL_SITE, "[SUMMARY] ")
@@ -185,8 +193,8 @@ def _in_order(timers: Timers) -> Timers:
         timers,
         threads=timers.threads[order],
         rows=replace(timers.rows, thread=position[timers.rows.thread]),
-        events=Events(events.names, position[events.thread], events.item, events.values),
-        metadata=Metadata(timers.metadata.shared, [timers.metadata.by_thread[t] for t in order]),
+        events=replace(events, thread=position[events.thread]),
+        metadata=timers.metadata.of_threads(order),
     )
 
 
@@ -205,22 +213,29 @@ def from_timers(timers: Timers) -> Profile:
     flat = mover.flat.applied_to(rows.renumbered(names.flat))
     if not len(flat):
         raise TauError("the profile has no timers: its program measured nothing.")
-    return Profile(
-        metrics=timers.metrics,
+    events, event_rows = replace(
+        timers.events,
+        names=[" ".join(name.split()) for name in timers.events.names],
+        values=np.nan_to_num(timers.events.values, posinf=0, neginf=0),
+    ).typed()
+    lines, files = Lines.of(mover.lines)
+    profile = Profile(
+        metrics=[metric_named(name) for name in timers.metrics],
         threads=timers.threads,
-        functions=names.functions.functions,
-        flat=flat,
-        tree=mover.tree.applied_to(rows.renumbered(names.tree)),
-        paths=names.paths.finish(),
-        lines=list(mover.lines),
-        line_rows=mover.line_rows.applied_to(rows.where(slice(0))),
-        events=replace(
-            timers.events,
-            names=[" ".join(name.split()) for name in timers.events.names],
-            values=np.nan_to_num(timers.events.values, posinf=0, neginf=0),
-        ),
         metadata=timers.metadata,
+        functions=names.functions.functions,
+        flat=Table.of(flat),
+        tree=Table.of(mover.tree.applied_to(rows.renumbered(names.tree))),
+        paths=names.paths.finish(),
+        files=files,
+        lines=lines,
+        line_rows=Table.of(mover.line_rows.applied_to(rows.where(slice(0)))),
+        shared_work=[],
+        work_rows=Table.of(rows.where(slice(0))),
+        events=events,
+        event_rows=Table.of(event_rows),
+        crashes=crashes_in(timers.metadata),
         notes=timers.notes,
         summarized=timers.summarized,
-        spread=spread,
     )
+    return profile if spread is None else with_stated_extremes(profile, spread)

@@ -14,10 +14,10 @@ from itertools import groupby
 
 import numpy as np
 
-from taucmd.data.rows import Ints
+from taucmd.data.columns import Ints
+from taucmd.data.numbering import numbered
 from taucmd.data.trace.blocks import ENTER, RECEIVE, SEND, SEND_DONE, Block, Transfers
-from taucmd.data.trace.matching import numbered
-from taucmd.store.trace_file import Trace
+from taucmd.data.trace.trace import Trace
 
 NONE = -1
 
@@ -57,7 +57,7 @@ def _pair_sends(transfers: Transfers, sends: Ints, done: Ints) -> tuple[Ints, In
     """The rows of the sends that completed and, in the same order, those of their completions.
     Messages that were never received have no id; those that look alike are paired in turn."""
     rows = np.concatenate([sends, done])
-    message = numbered(*(transfers[key][rows] for key in ("id", "peer", "tag", "communicator")))
+    message, _ = numbered(*(transfers[key][rows] for key in ("id", "peer", "tag", "communicator")))
     side = 2 * message + (transfers["kind"][rows] == SEND_DONE)
     order = np.lexsort((transfers["end"][rows], side))
     turn = np.empty(len(rows), np.int64)

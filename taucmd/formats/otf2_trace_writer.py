@@ -8,15 +8,19 @@ from typing import Any
 import _otf2
 import numpy as np
 
-from taucmd.data.profile import OPENMP_GROUP, OPENMP_WAIT_GROUP, Function, Numbering
+from taucmd.data.functions import MPI_CALLS, OPENMP_CONSTRUCTS, OPENMP_WAITS, Function
+from taucmd.data.numbering import Numbering
 from taucmd.data.trace import blocks
+from taucmd.data.trace.trace import Trace
 from taucmd.errors import TauError
 from taucmd.formats import otf2_requests
+from taucmd.formats.spelling.events import name_of
 from taucmd.formats.timers import one_line
-from taucmd.store.trace_file import Trace
 
 _UNDEFINED = 2**32 - 1
-_PARADIGMS = {"MPI": "MPI", OPENMP_GROUP: "OPENMP", OPENMP_WAIT_GROUP: "OPENMP"}
+_PARADIGMS = dict.fromkeys(MPI_CALLS, "MPI") | dict.fromkeys(
+    OPENMP_CONSTRUCTS | OPENMP_WAITS, "OPENMP"
+)
 
 
 def _direct(name: str) -> Any:
@@ -33,7 +37,7 @@ class _Communicators:
     def __init__(self, trace: Trace) -> None:
         ranks = trace.profile.threads[:, 0]
         seen = defaultdict(set, {0: set(ranks.tolist())})
-        for thread, block in trace.each_block("Reading") if trace.transfer_count else ():
+        for thread, block in trace.each_block("Reading") if trace.transfer_counts.any() else ():
             pairs = np.unique(block.transfers[["communicator", "peer"]]).tolist()
             for communicator, peer in pairs:
                 seen[communicator] |= {int(ranks[thread]), peer}
@@ -105,7 +109,7 @@ def _write_block(
 
 
 def _write_events(archive: Any, trace: Trace, communicators: _Communicators) -> list[int]:
-    counts, left, last = [], list(trace.event_counts), 0
+    counts, left, last = [], trace.event_counts.tolist(), 0
     _otf2.Archive_OpenEvtFiles(archive)
     _otf2.Archive_OpenDefFiles(archive)
     requests = otf2_requests.of_each_block(trace)
@@ -168,7 +172,7 @@ class _Definitions:
             )
 
     def _region(self, number: int, function: Function) -> None:
-        paradigm = getattr(_otf2, f"PARADIGM_{_PARADIGMS.get(function.group, 'USER')}")
+        paradigm = getattr(_otf2, f"PARADIGM_{_PARADIGMS.get(function.role, 'USER')}")
         kind = (_otf2.REGION_ROLE_FUNCTION, paradigm, _otf2.REGION_FLAG_NONE)
         self._write(
             "Region",
@@ -207,7 +211,7 @@ class _Definitions:
             _otf2.TYPE_DOUBLE,
             _otf2.BASE_DECIMAL,
         )
-        for number, name in enumerate(self._trace.names):
+        for number, name in enumerate(map(name_of, self._trace.events)):
             self._write("MetricMember", number, name, name, *kind, 0, "")
             self._write(
                 "MetricClass", number, [number], _otf2.METRIC_ASYNCHRONOUS, _otf2.RECORDER_KIND_CPU

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from taucmd.data.profile import Events, Metadata
+from taucmd.data.metadata import Metadata
 from taucmd.data.rows import Rows
 from taucmd.errors import TauError
+from taucmd.formats.spelling.events import NamedEvents
 from taucmd.formats.timers import Timers
 from taucmd.progress import tracked
 
@@ -100,7 +101,7 @@ def _timers(stream: _Stream) -> Timers:
     metadata = Metadata.of([{**shared, **own.get(identity, {})} for identity in threads])
     identities = np.array(threads, np.int32)
     return Timers(
-        metrics, identities, names, groups, Rows.joined(parts), Events.of(events), metadata
+        metrics, identities, names, groups, Rows.joined(parts), NamedEvents.of(events), metadata
     )
 
 

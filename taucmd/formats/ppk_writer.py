@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from taucmd.data.profile import Numbering
+from taucmd.data.numbering import Numbering
 from taucmd.formats.ppk import EVENT, MAGIC, row_type
 from taucmd.formats.tau_common import each_thread
 from taucmd.formats.timers import Timers, one_line

@@ -16,6 +16,7 @@ class ThreadRows:
     index: int
     rows: Rows
     events: list[tuple[int, list[float]]]
+    metadata: dict[str, str]
 
 
 def each_thread(timers: Timers) -> Iterator[ThreadRows]:
@@ -25,7 +26,9 @@ def each_thread(timers: Timers) -> Iterator[ThreadRows]:
     for index, rows in enumerate(timers.rows.by_thread(len(timers.threads))):
         own = order[starts[index] : starts[index + 1]]
         pairs = zip(events.item[own].tolist(), events.values[own].tolist(), strict=True)
-        yield ThreadRows(".".join(map(str, timers.threads[index])), index, rows, list(pairs))
+        identity = ".".join(map(str, timers.threads[index]))
+        metadata = timers.metadata.shared | timers.metadata.by_thread[index]
+        yield ThreadRows(identity, index, rows, list(pairs), metadata)
 
 
 def numbers(values: Iterable[float], decimals: int | None = None) -> str:

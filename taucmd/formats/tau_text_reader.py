@@ -15,9 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
-from taucmd.data.profile import Events, Metadata, Numbering
-from taucmd.data.rows import Floats, Ints, Rows
+from taucmd.data.columns import Floats, Ints
+from taucmd.data.metadata import Metadata
+from taucmd.data.numbering import Numbering
+from taucmd.data.rows import Rows
 from taucmd.errors import TauError
+from taucmd.formats.spelling.events import NamedEvents
 from taucmd.formats.timers import Timers, unreadable_notes
 from taucmd.progress import tracked
 
@@ -257,7 +260,7 @@ def read(files_by_metric: list[list[Path]]) -> Timers:
         names=list(collector.names),
         groups=[collector.groups[number] for number in range(len(collector.names))],
         rows=_side_by_side(tables),
-        events=Events.of(collector.events),
+        events=NamedEvents.of(collector.events),
         metadata=Metadata.of(collector.metadata),
         notes=unreadable_notes(collector.problems),
     )

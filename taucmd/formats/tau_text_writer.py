@@ -12,7 +12,7 @@ from taucmd.progress import tracked
 
 def _text(timers: Timers, thread: ThreadRows, metric: int) -> str:
     rows, name = thread.rows, one_line(timers.metrics[metric])
-    metadata = {"Metric Name": name, **timers.metadata.of_thread(thread.index)}
+    metadata = {"Metric Name": name, **thread.metadata}
     metadata["Metric Name"] = name
     lines = [
         f"{len(rows)} templated_functions_MULTI_{name}",

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from taucmd.data.rows import Ints
+from taucmd.data.columns import Ints
 from taucmd.data.trace import blocks
 from taucmd.errors import TauError
 

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from taucmd.data.profile import Numbering
+from taucmd.data.numbering import Numbering
 from taucmd.errors import TauError
 from taucmd.formats.tau_trace_common import (
     RECORD,

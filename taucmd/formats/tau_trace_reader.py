@@ -4,28 +4,27 @@ import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from taucmd.data.paths import MAX_FRAMES
-from taucmd.data.profile import (
-    ROOT,
-    Events,
-    Function,
-    FunctionTable,
-    Metadata,
-    Numbering,
-    PathTable,
-    Profile,
-)
+from taucmd.data.events import Event, EventRows
+from taucmd.data.functions import ROOT, Function, FunctionTable
+from taucmd.data.lines import Lines
+from taucmd.data.metadata import Metadata
+from taucmd.data.numbering import Numbering
+from taucmd.data.paths import MAX_FRAMES, PathTable
+from taucmd.data.profile import TIME, Profile
 from taucmd.data.result import Result
 from taucmd.data.rows import Rows
+from taucmd.data.table import Table
 from taucmd.data.trace import blocks
 from taucmd.data.trace.blocks import Block
 from taucmd.errors import TauError
+from taucmd.formats.spelling import events as spelled_events
 from taucmd.formats.spelling.functions import parse_timer
+from taucmd.formats.spelling.roles import role_of
 from taucmd.formats.tau_trace_common import (
     FILE_NAME,
     RECEIVE_NAME,
@@ -38,12 +37,13 @@ from taucmd.formats.tau_trace_common import (
     unpack_message,
 )
 from taucmd.formats.timers import SAMPLE as SAMPLE_MARK
-from taucmd.store import trace_assembly, trace_profile
-from taucmd.store.trace_file import Trace
+from taucmd.store import trace_profile
+from taucmd.store.trace_assembly import Assembly
 
 # The format does not say when a nonblocking receive was posted. It was no later than the last call
 # that posts one.
 _POSTS = ("MPI_Irecv", "MPI_Imrecv", "MPI_Isendrecv", "MPI_Start")
+_LEFT_OUT = (ROOT.name, "MPI Collective Sync")
 _COMPLETES = ("MPI_Wait", "MPI_Test")
 
 
@@ -51,7 +51,7 @@ _COMPLETES = ("MPI_Wait", "MPI_Test")
 class _Tables:
     functions: FunctionTable = field(default_factory=FunctionTable)
     paths: PathTable = field(default_factory=PathTable)
-    names: Numbering[str] = field(default_factory=Numbering)
+    events: Numbering[Event] = field(default_factory=Numbering)
 
 
 class _Thread:
@@ -69,6 +69,7 @@ class _Thread:
         self._transfers: list[dict[str, int]] = []
         self._open_sends: list[dict[str, int]] = []
         self._last_post: int | None = None
+        self._written = blocks.TimerStack()
 
     def _find_meaning(self, event: int) -> tuple[int, int]:
         """Its kind and its item; a kind of -1 is left out."""
@@ -77,18 +78,17 @@ class _Thread:
         key, bar, value = name.partition(" |")
         if name in (SEND_NAME, RECEIVE_NAME):
             return blocks.SEND if name == SEND_NAME else blocks.RECEIVE, 0
-        if kind == "EntryExit" and group != "TRACER" and name not in (ROOT, "MPI Collective Sync"):
+        if kind == "EntryExit" and group != "TRACER" and name not in _LEFT_OUT:
             return blocks.ENTER, self._tables.functions.add(parse_timer(name, group))
         if kind == "TriggerValue" and bar:
             self._metadata[key] = value.strip()
         elif name.startswith(SAMPLE_MARK):
-            return blocks.SAMPLE, self._tables.functions.add(
-                Function(name.removeprefix(SAMPLE_MARK))
-            )
+            name = name.removeprefix(SAMPLE_MARK)
+            return blocks.SAMPLE, self._tables.functions.add(Function(name, role=role_of(name, "")))
         elif kind == "TriggerValue" and not re.match(
             "Message size (sent|received)|TauTraceClock", name
         ):
-            return blocks.VALUE, self._tables.names[name]
+            return blocks.VALUE, self._tables.events[spelled_events.parse_label(name)]
         return -1, 0
 
     def _enter(self, function: int, time: int) -> None:
@@ -142,13 +142,10 @@ class _Thread:
         time, kind, item = np.array(self._events, np.int64).reshape(-1, 3).T
         keys = blocks.TRANSFER.names or ()
         rows = [tuple(transfer.get(key, 0) for key in keys) for transfer in self._transfers]
-        block = Block(
-            time,
-            kind.astype(np.uint8),
-            item.astype(np.int32),
-            np.array(self._values, float),
-            np.array(rows, blocks.TRANSFER),
-        )
+        kind, item = kind.astype(np.uint8), item.astype(np.int32)
+        within = np.maximum(self._written.follow(time, kind, item).before, 0)
+        values, transfers = np.array(self._values, float), np.array(rows, blocks.TRANSFER)
+        block = Block(time, kind, item, within, values, transfers)
         self._events, self._values, self._transfers = [], [], []
         return block
 
@@ -158,9 +155,7 @@ class _Thread:
             times = np.maximum.accumulate(np.maximum(records["time"].astype(np.int64) * 1000, last))
             last = int(times[-1])
             if not self._stack:
-                self._enter(
-                    self._tables.functions.add(Function(ROOT, group="TAU_UTILITY")), int(times[0])
-                )
+                self._enter(self._tables.functions.add(ROOT), int(times[0]))
             for row in zip(
                 records["event"].tolist(),
                 records["parameter"].tolist(),
@@ -198,34 +193,33 @@ def read(files: list[Path], label: str) -> Result:
     """Where the parts are beside their merged trace, the parts are read."""
     files = [path for path in files if FILE_NAME.fullmatch(path.name)] or files[:1]
     tables, notes, definitions = _Tables(), list[str](), cache(read_definitions)
-    stored = tempfile.TemporaryFile()  # noqa: SIM115 (the trace keeps it)
+    assembly = Assembly(tempfile.TemporaryFile(), label)  # noqa: SIM115 (the trace keeps it)
     with tempfile.TemporaryDirectory() as scratch:
         if not (threads := _by_thread(files, Path(scratch), notes)):
             raise TauError(f"{files[0]} has no events. Copy it again.")
         metadata: list[dict[str, str]] = [{} for _ in threads]
-
-        def blocks_of(records: Path, names: Path, own: dict[str, str]) -> Iterator[Block]:
-            return _Thread(tables, definitions(names), own).read(records)
-
-        sources = [
-            trace_assembly.Source(key[0], key[1], key[0], True, partial(blocks_of, *paths, own))
-            for (key, paths), own in zip(threads.items(), metadata, strict=True)
-        ]
-        trace_assembly.write(sources, tables.names, stored, True, notes)
+        for ((node, _, _), (records, names)), own in zip(threads.items(), metadata, strict=True):
+            thread = _Thread(tables, definitions(names), own)
+            assembly.add_thread(node, assembly.write_blocks(thread.read(records)))
+    (lines, line_files), no_rows = Lines.of([]), Table.of(Rows.of([]))
     names_only = Profile(
-        metrics=["TIME"],
+        metrics=[TIME],
         threads=np.array(list(threads), np.int32),
-        functions=tables.functions.functions,
-        flat=Rows.of([]),
-        paths=tables.paths.finish(),
-        tree=Rows.of([]),
-        lines=[],
-        line_rows=Rows.of([]),
-        events=Events.of([]),
         metadata=Metadata.of(metadata),
+        functions=tables.functions.functions,
+        flat=no_rows,
+        paths=tables.paths.finish(),
+        tree=no_rows,
+        files=line_files,
+        lines=lines,
+        line_rows=no_rows,
+        shared_work=[],
+        work_rows=no_rows,
+        events=[],
+        event_rows=Table.of(EventRows.none()),
         depth=100,
         notes=notes,
     )
-    trace = Trace(stored, names_only, label)
+    trace = assembly.complete(names_only, tables.events, True, notes)
     trace.profile = trace_profile.profile_of(trace)
     return Result(label, None, trace.profile, trace=trace)

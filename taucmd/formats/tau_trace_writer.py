@@ -4,13 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from taucmd.data.rows import Ints
+from taucmd.data.columns import Ints
 from taucmd.data.trace.blocks import LEAVE, RECEIVE, SAMPLE, SEND, VALUE, Block
+from taucmd.data.trace.trace import Trace
 from taucmd.errors import TauError
+from taucmd.formats.spelling.events import name_of
 from taucmd.formats.tau_trace_common import RECEIVE_NAME, RECORD, SEND_NAME, edf_text, pack_message
 from taucmd.formats.timers import SAMPLE as SAMPLE_MARK
 from taucmd.formats.timers import one_line, timer_name
-from taucmd.store.trace_file import Trace
 
 _INIT, _CLOSE, _WALL_CLOCK, _SEND, _RECEIVE = 60000, 60003, 60005, 60007, 60008
 _OWN_EVENTS = [
@@ -39,7 +40,10 @@ def _definitions(trace: Trace) -> list[str]:
     rows = [
         f"{group} 0 {quoted(name)} EntryExit" for group, name in zip(groups, names, strict=True)
     ]
-    triggers = (*(SAMPLE_MARK + function.name for function in functions), *trace.names)
+    triggers = (
+        *(SAMPLE_MARK + function.name for function in functions),
+        *map(name_of, trace.events),
+    )
     return rows + [f"TAUEVENT 0 {quoted(name)} TriggerValue" for name in triggers]
 
 
@@ -63,12 +67,12 @@ def write(trace: Trace, folder: Path) -> list[Path]:
     threads, used, written = trace.profile.threads.tolist(), set[int](), []
     if max(max(node, thread) for node, _, thread in threads) > 0xFFFF:
         raise TauError("TAU's traces hold up to 65,536 ranks and threads. Use --format otf2.")
-    left = list(trace.event_counts)
+    left = trace.event_counts.tolist()
     for index, block in trace.each_block("Writing"):
         node, context, thread = threads[index]
         records = _records(trace, block, used)
         first, last = ((trace.origin + int(block.time[end])) // 1000 for end in (0, -1))
-        opens = left[index] == trace.event_counts[index]
+        opens = left[index] == int(trace.event_counts[index])
         left[index] -= len(block.time)
         before = [(_INIT, 0, 0, 3, first), (_WALL_CLOCK, 0, 0, first // 10**6, first)] * opens
         after = [(_CLOSE, 0, 0, 0, last), (_WALL_CLOCK, 0, 0, last // 10**6, last)] * (

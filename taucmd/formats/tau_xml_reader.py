@@ -8,9 +8,12 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 import numpy as np
 
-from taucmd.data.profile import Events, Metadata, Numbering
-from taucmd.data.rows import Floats, Rows
+from taucmd.data.columns import Floats
+from taucmd.data.metadata import Metadata
+from taucmd.data.numbering import Numbering
+from taucmd.data.rows import Rows
 from taucmd.errors import TauError
+from taucmd.formats.spelling.events import NamedEvents
 from taucmd.formats.timers import Timers, unreadable_notes
 from taucmd.progress import tracked
 
@@ -118,7 +121,7 @@ class _Reader:
             names=list(self.names),
             groups=[self.groups[number] for number in range(len(self.names))],
             rows=Rows.joined(self.rows(key, thread) for thread, key in enumerate(keys)),
-            events=Events.of(events),
+            events=NamedEvents.of(events),
             metadata=Metadata.of(metadata),
             notes=problems,
             summarized=count,

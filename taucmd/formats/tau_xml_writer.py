@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from taucmd.data.rows import Floats, Ints
+from taucmd.data.columns import Floats, Ints
 from taucmd.formats.tau_common import ThreadRows, each_thread, metadata_xml, numbers, xml_text
 from taucmd.formats.timers import Timers
 from taucmd.progress import tracked
@@ -28,7 +28,7 @@ def _thread_document(timers: Timers, thread: ThreadRows, items: Iterable[int]) -
     node, context, number = timers.threads[thread.index]
     yield "<profile_xml>"
     yield f'<thread id="{thread.identity}" node="{node}" context="{context}" thread="{number}">'
-    yield metadata_xml(timers.metadata.of_thread(thread.index))
+    yield metadata_xml(thread.metadata)
     yield "</thread>"
     yield from _definitions(timers, thread.identity, items)
     yield f'<profile thread="{thread.identity}">\n<name>final</name>'

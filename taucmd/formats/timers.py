@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from taucmd.data.profile import Events, Function, Metadata, is_time
-from taucmd.data.rows import Floats, Ints, Rows
+from taucmd.data.columns import Floats, Ints
+from taucmd.data.functions import Function
+from taucmd.data.metadata import Metadata
+from taucmd.data.rows import Rows
+from taucmd.formats.spelling import ARROW
+from taucmd.formats.spelling.events import NamedEvents
+from taucmd.formats.spelling.metrics import metric_named
 
-ARROW = " => "
 SAMPLE, UNWIND, CONTEXT = "[SAMPLE] ", "[UNWIND] ", "[CONTEXT] "
 CALL_SITE = "[CALLSITE] "
 THROTTLED = " [THROTTLED]"
@@ -21,7 +25,7 @@ class Timers:
     names: list[str]
     groups: list[str]
     rows: Rows  # by name; times in microseconds
-    events: Events
+    events: NamedEvents
     metadata: Metadata
     notes: list[str] = field(default_factory=list)
     # For TAU's summary format: how many threads it stands for. Threads 0 to 3 of `rows` are
@@ -31,7 +35,7 @@ class Timers:
 
 def file_units(metrics: list[str]) -> Floats:
     """What a profile's values are multiplied by in TAU's files."""
-    return np.array([1e6 if is_time(metric) else 1 for metric in metrics], np.float64)
+    return np.array([1e6 if metric_named(metric).is_time else 1 for metric in metrics], np.float64)
 
 
 def one_line(text: str) -> str:

@@ -9,11 +9,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from taucmd.data import paths
-from taucmd.data.profile import CALL_SITES, OUTER_FRAMES, Function, Line, Numbering, Profile
-from taucmd.data.rows import Rows, Share, sum_by
+from taucmd.data.columns import sum_by
+from taucmd.data.functions import OUTER_FRAMES, Function
+from taucmd.data.lines import Line
+from taucmd.data.metadata import CALL_SITES
+from taucmd.data.numbering import Numbering
+from taucmd.data.profile import Profile
+from taucmd.data.rows import Rows, Share
+from taucmd.formats.spelling import ARROW
+from taucmd.formats.spelling.events import NamedEvents
 from taucmd.formats.timers import (
-    ARROW,
     CALL_SITE,
     CONTEXT,
     SAMPLE,
@@ -47,29 +52,25 @@ class _Names(Numbering[tuple[str, str]]):
 
 def _as_they_are(profile: Profile, names: _Names) -> Rows:
     flat = np.array([names.flat(number) for number in range(len(profile.functions))], np.int32)
-    has_rows = np.bincount(profile.tree.item, minlength=len(profile.paths)) > 0
-    frames = paths.last_frames(profile.paths)
+    has_rows = np.bincount(profile.summaries.tree.item, minlength=len(profile.paths)) > 0
+    frames = profile.paths.last_frames()
     pairs = zip(frames, has_rows, strict=True)
     rows = np.array([names.path(f) if kept and f[1:] else -1 for f, kept in pairs], np.int32)
-    return Rows.joined([profile.flat.renumbered(flat), profile.tree.renumbered(rows)])
+    by_function, by_path = profile.flat.whole(), profile.tree.whole()
+    return Rows.joined([by_function.renumbered(flat), by_path.renumbered(rows)])
 
 
 def _contexts(profile: Profile) -> list[int]:
     """For each path, the innermost one on it that is written as a timer."""
-    parents = profile.paths.parent.tolist()
-    is_timer = (sum_by(profile.tree.item, profile.tree.calls, len(parents)) > 0).tolist()
-    for path in reversed(range(len(parents))):
-        if is_timer[path] and parents[path] >= 0:
-            is_timer[parents[path]] = True
-    contexts: list[int] = []
-    for path, parent in enumerate(parents):
-        contexts.append(path if is_timer[path] or parent < 0 else contexts[parent])
+    forest, totals = profile.paths.forest, profile.summaries.tree
+    calls_below = forest.summed_up(sum_by(totals.item, totals.calls, len(profile.paths)))
+    contexts: list[int] = forest.innermost(calls_below > 0).tolist()
     return contexts
 
 
 def _timer_rows(profile: Profile, contexts: list[int], names: _Names, depth: int) -> Rows:
     own = [Share(c) if c == p else Share(c, calls=0, inclusive=0) for p, c in enumerate(contexts)]
-    tree = profile.tree.shared_out([[share] for share in own])
+    tree = profile.tree.whole().shared_out([[share] for share in own])
     tree = replace(tree, calls=np.maximum(tree.calls, 1), child_calls=np.zeros(len(tree)))
     parents = profile.paths.parent.tolist()
     calls_out = replace(tree, calls=tree.child_calls, child_calls=tree.calls).shared_out(
@@ -77,9 +78,9 @@ def _timer_rows(profile: Profile, contexts: list[int], names: _Names, depth: int
     )
     tree = Rows.joined([tree, calls_out]).coalesced()
 
-    frames = paths.last_frames(profile.paths, max(depth, 1))
-    first_call = paths.outermost(profile.paths, profile.paths.function.tolist())
-    first_path = paths.outermost(profile.paths, frames)
+    frames, numbers = profile.paths.last_frames(max(depth, 1)), Numbering[tuple[int, ...]]()
+    first_call = profile.paths.is_first_call.tolist()
+    first_path = profile.paths.forest.is_first_with(np.array([numbers[f] for f in frames])).tolist()
     shares: list[list[Share]] = [[] for _ in contexts]
     for path in set(contexts):
         shares[path].append(Share(names.flat(frames[path][-1]), inclusive=first_call[path]))
@@ -120,20 +121,20 @@ def _site_shares(line: Line, caller: str, names: _Names) -> list[Share]:
 
 
 def _sample_rows(profile: Profile, contexts: list[int], names: _Names, depth: int) -> Rows:
-    frames = paths.last_frames(profile.paths)
+    frames = profile.paths.last_frames()
     shares: list[list[Share]] = []
-    for line in profile.lines:
+    for line in profile.lines.each(profile.files):
         timer_frames = frames[contexts[line.path]]
         timers = [names.timers[frame] for frame in timer_frames]
         unwound = [UNWIND + names.timers[f] for f in frames[line.path][len(timer_frames) : -1]]
         if line.sampled:
-            unwound = [frame for frame in unwound if frame != UNWIND + OUTER_FRAMES]
+            unwound = [frame for frame in unwound if frame != UNWIND + OUTER_FRAMES.name]
             shares.append(_sample_shares(line, timers, unwound, names, depth))
-        elif line.line and CALL_SITES in profile.metadata.of_thread(0):
+        elif line.line and CALL_SITES in profile.metadata:
             shares.append(_site_shares(line, names.functions[frames[line.path][-2]].name, names))
         else:
             shares.append([])
-    return profile.line_rows.shared_out(shares)
+    return profile.line_rows.whole().shared_out(shares)
 
 
 def to_timers(profile: Profile) -> Timers:
@@ -144,13 +145,14 @@ def to_timers(profile: Profile) -> Timers:
         contexts = _contexts(profile)
         parts = (_timer_rows, _sample_rows)
         rows = Rows.joined(part(profile, contexts, names, profile.depth) for part in parts)
-    units = file_units(profile.metrics)
+    metrics = [metric.name for metric in profile.metrics]
+    units = file_units(metrics)
     return Timers(
-        metrics=profile.metrics,
+        metrics=metrics,
         threads=profile.threads,
         names=[name for name, _ in names],
         groups=[group for _, group in names],
         rows=replace(rows, exclusive=rows.exclusive * units, inclusive=rows.inclusive * units),
-        events=profile.events,
+        events=NamedEvents.spelled(profile.events, profile.event_rows.whole()),
         metadata=profile.metadata,
     )

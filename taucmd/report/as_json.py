@@ -20,6 +20,7 @@ from taucmd.analysis.efficiency import Efficiency, Factors, efficiency
 from taucmd.analysis.findings import Finding, Overhead, findings
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
+from taucmd.formats.spelling import ARROW
 from taucmd.report.query import Query
 from taucmd.report.text import overview, trace_shares
 from taucmd.report.views import flat, placement
@@ -34,9 +35,11 @@ def _functions(profile: Profile, query: Query) -> list[dict[str, Any]]:
     each_rank = not profile.summarized and len(order) * profile.rank_count <= _MOST_RANK_VALUES
     spread, derived = values.exclusive, ratios.derived(profile)
     variances = sampling_error.Samples(profile, query.metric).by_function()
+    by_rank = summary.across_ranks(profile, query.metric, order).tolist() if each_rank else []
     return [
         {
             **profile.functions[f]._asdict(),
+            "role": profile.functions[f].role.name.lower(),
             "calls": round(values.calls.total[f]),
             "samples": round(samples[f]),
             "exclusive": spread.total[f],
@@ -44,32 +47,33 @@ def _functions(profile: Profile, query: Query) -> list[dict[str, Any]]:
             "inclusive": values.inclusive.total[f],
             **{name: spread.of(name)[f] for name in ("mean", "min", "max", "stddev")},
             **({"derived": {name: derived[name][f] for name in derived}} if derived else {}),
-            **({"by_rank": spread.across_ranks(f).tolist()} if each_rank else {}),
+            **({"by_rank": by_rank[place]} if each_rank else {}),
         }
-        for f in order
+        for place, f in enumerate(order)
     ]
 
 
 def _tree(profile: Profile, metric: int) -> list[dict[str, Any]]:
-    entries: list[dict[str, Any]] = []
-    trail: list[int] = []
-    for index, (node, depth) in enumerate(
-        calltree.walk(calltree.top_down(profile, metric, "total"))
-    ):
-        trail[depth:] = [index]
-        entries.append(
-            {
-                "name": profile.functions[node.function].name,
-                "parent": trail[-2] if depth else None,
-                "callers": [profile.functions[caller].name for caller in node.callers],
-                "calls": round(node.calls),
-                "exclusive": node.exclusive,
-                "inclusive": node.inclusive,
-                "error": node.exclusive_error,
-                "inclusive_error": node.inclusive_error,
-            }
-        )
-    return entries
+    return [
+        {
+            "name": profile.functions[node.function].name,
+            "parent": node.parent if node.depth else None,
+            "callers": [profile.functions[caller].name for caller in node.callers],
+            "calls": round(node.calls),
+            "exclusive": node.exclusive,
+            "inclusive": node.inclusive,
+            "error": node.exclusive_error,
+            "inclusive_error": node.inclusive_error,
+        }
+        for node in calltree.top_down(profile, metric, "total").each()
+    ]
+
+
+def _memory(profile: Profile) -> dict[str, Any]:
+    found = asdict(memory.summarize(profile))
+    for site in (*found["allocations"], *found["leaks"]):
+        site["path"] = ARROW.join(site["path"])
+    return found
 
 
 def _factors(factors: Factors) -> dict[str, float]:
@@ -94,18 +98,20 @@ def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any
     return {
         "ranks": profile.rank_count,
         "threads": profile.summarized or len(profile.threads),
-        "metric": profile.metrics[query.metric],
-        "metrics": profile.metrics,
+        "metric": profile.metrics[query.metric].name,
+        "metrics": [metric.name for metric in profile.metrics],
         "functions": _functions(profile, query),
         "tree": _tree(profile, query.metric),
         "lines": [
             {**asdict(line), "function": profile.functions[line.function].name}
             for line in source.hot_lines(profile, query.metric, "total")
         ],
-        "events": [asdict(event) for event in events.summarize(profile)],
-        "matrix": [asdict(traffic) for traffic in mpi.matrix(profile)],
+        "events": [
+            {"name": each.name, **each.statistics._asdict()} for each in events.listed(profile)
+        ],
+        "matrix": [pair._asdict() for pair in mpi.matrix(profile).pairs()],
         "callsites": [asdict(site) for site in source.call_sites(profile, query.metric, "total")],
-        "memory": asdict(memory.summarize(profile)),
+        "memory": _memory(profile),
         "io": [asdict(access) for access in files.summarize(profile)],
         "power": [asdict(zone) for zone in power.summarize(profile)],
         "crashes": [asdict(crash) for crash in crashes.summarize(profile)],

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from taucmd.data.profile import Function
+from taucmd.data.functions import Function
 
 
 @dataclass(frozen=True)

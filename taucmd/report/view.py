@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
+from taucmd.data.trace.trace import Trace
 from taucmd.report.query import Query
 from taucmd.report.text.optional_tables import OptionalTables
-from taucmd.store.trace_file import Trace
 
 THREADS = ("rank", "thread")
 ROWS = (*THREADS, "filter", "limit")

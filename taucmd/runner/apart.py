@@ -21,6 +21,16 @@ def _why_not(work: Callable[[], object]) -> str:
     return ""
 
 
+def keep_freed_memory() -> None:
+    """For a process that only works on arrays. glibc would give each one's pages back to the kernel
+    and fault them in anew, which takes a fifth of the time; and keep a heap for each thread."""
+    import ctypes
+
+    trim_threshold, mmap_threshold, most_arenas = -1, -3, -8  # from malloc.h
+    for option, value in ((trim_threshold, 64 << 20), (mmap_threshold, 32 << 20), (most_arenas, 1)):
+        ctypes.CDLL(None).mallopt(option, value)
+
+
 def run(work: Callable[[], object]) -> str | None:
     """Returns why it failed, if it did."""
     reader, writer = os.pipe()

@@ -80,7 +80,7 @@ def _try_out(library: Path, variables: Mapping[str, str]) -> dict[str, str]:
         }
         subprocess.run(["cat", os.devnull], env={**os.environ, **settings}, capture_output=True)
         files = Path(folder).glob(f"*{raw.SUFFIX}")
-        return {key: value for file in files for key, value in raw.read(file).facts.items()}
+        return {k: v for file in files for k, v in raw.read(file).process.facts.items()}
 
 
 def launch_of(

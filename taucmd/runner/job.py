@@ -45,7 +45,7 @@ def _run(folder: Path) -> int:
         record.write(replace(about, status="failed", problem=str(error)), folder)
         raise
     ended = replace(ended, status="interrupted") if outcome.asked_to_stop else ended
-    tau_files.copy_trial(folder, finish_folder(folder, ended), user)
+    tau_files.copy_trial(folder, finish_folder(folder, ended, user), user)
     return outcome.return_code or outcome.asked_to_stop
 
 

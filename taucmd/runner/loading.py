@@ -7,6 +7,7 @@ from taucmd.data import record
 from taucmd.data.result import Result
 from taucmd.errors import TauError
 from taucmd.finishing import finish, raw, raw_folder
+from taucmd.finishing.options import Options
 from taucmd.formats import archive, ppk, tau_text_reader, tau_trace_reader, tau_xml_reader
 from taucmd.formats.from_timers import from_timers
 from taucmd.formats.timers import Timers
@@ -65,7 +66,7 @@ def load(path: Path, with_trace: bool = False) -> Result:
     if traces := [entry for entry in entries if entry.suffix.lower() == ".trc"]:
         return tau_trace_reader.read(traces, label)
     if files := [entry for entry in entries if entry.suffix == raw.SUFFIX]:
-        return Result(label, None, finish.finish_files(files, finish.Options()))
+        return Result(label, None, finish.finish_files(files, Options()))
     if path.is_file():
         return archive.read(path)
     if len(packed := [entry for entry in entries if entry.suffix.lower() in (".ppk", ".zip")]) == 1:

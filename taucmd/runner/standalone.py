@@ -9,20 +9,21 @@ import os
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from taucmd import select_file
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
 from taucmd.errors import TauError, say
-from taucmd.finishing import finish, processes, raw
+from taucmd.finishing import finish, processes, raw, raw_trace
+from taucmd.finishing.merge import Merge
+from taucmd.finishing.options import Options
 from taucmd.finishing.raw import Process
+from taucmd.finishing.reduced_run import ReducedRun
 from taucmd.formats import export
 from taucmd.model.measurement import Measurement
 from taucmd.model.overrides import is_on, not_honoured, overridden
 from taucmd.runner import exclusions, tau_files
-from taucmd.store import trace_file
 
 _ENDED = ".ended"
 
@@ -42,8 +43,8 @@ def _needs_all_ranks(measurement: Measurement) -> bool:
     return measurement.profile in ("merged", "summary") or bool(one_trace)
 
 
-def _whole_run(own: Process) -> list[Process]:
-    """All the ranks, for the last of them to end; nothing for the others. No rank waits."""
+def _whole_run(own: Process) -> list[Path]:
+    """All ranks' files, for the last of them to end; nothing for the others. No rank waits."""
     size, path = own.number("mpi size") or 1, Path(own.source)
     path.with_suffix(_ENDED).touch()
     markers = [m for m in path.parent.glob(f"*{_ENDED}") if m.with_suffix(raw.SUFFIX).exists()]
@@ -53,14 +54,14 @@ def _whole_run(own: Process) -> list[Process]:
     with contextlib.suppress(FileNotFoundError):  # Another ended at the same time, and does it.
         ranks = {
             other.number("mpi rank"): other
-            for other in (raw.read(marker.with_suffix(raw.SUFFIX)) for marker in markers)
+            for other in (raw.read(marker.with_suffix(raw.SUFFIX)).process for marker in markers)
             if other.number("mpi size") == size
             and max(own.start_epoch, other.start_epoch)
             < min(p.epoch(p.end_ticks) for p in (own, other))
         }
         if len(ranks) == size:
             Path(ranks[0].source).with_suffix(_ENDED).unlink()
-            return list(ranks.values())
+            return [Path(rank.source) for rank in ranks.values()]
     return []
 
 
@@ -70,25 +71,22 @@ def _is_a_scripts_helper(process: Process) -> bool:
     return started != str(process.pid) and processes.is_helper(process)
 
 
-def _write(
-    found: list[Process], measurement: Measurement, dump_prefix: str | None, notes: list[str]
-) -> None:
+def _write(run: ReducedRun, measurement: Measurement, dump_prefix: str | None) -> None:
+    found, notes = run.processes, list(run.notes)
     path, members = Path(found[0].source), processes.members(found, time.time(), False, notes)
     if is_child := "forked" in found[0].facts:  # It cannot ask the others which contexts are taken.
-        members = [replace(members[0], context=found[0].pid)]
+        members = [members[0]._replace(context=found[0].pid)]
     selection = select_file.read_text(measurement.select_file) if measurement.select_file else ""
     selection += exclusions.of_small_functions(
         [found[0].facts["executable"]], measurement.min_instructions
     )
-    options = finish.Options.of(dict(measurement), selection)
-    options = replace(options, trace_to=None if dump_prefix else path.with_suffix(".zip"))
-    profile = finish.finish(members, options, notes)
+    merge = Merge(run, members, Options.of(dict(measurement), selection), notes)
+    profile = merge.profile
     if dump_prefix:
         _dump(profile, path.parent, dump_prefix)
         return
-    result = Result(
-        "", None, profile, trace=trace_file.open_if_any(path.with_suffix(".zip"), profile)
-    )
+    trace_file = tempfile.TemporaryFile(dir=path.parent)  # noqa: SIM115 (the trace keeps it)
+    result = Result("", None, profile, trace=raw_trace.write(merge, trace_file))
     if measurement.profile != "none":
         form = "snapshot" if is_child and measurement.profile != "tau" else measurement.profile
         tau_files.announce(tau_files.write_profile(result, form, path.parent), os.environ)
@@ -105,19 +103,16 @@ def _write(
 
 
 def _write_files_of(path: Path, measurement: Measurement, dump_prefix: str | None) -> None:
-    notes: list[str] = []
-    found = finish.read_processes([path], notes)
-    if (
-        found
-        and not dump_prefix
-        and (found[0].number("mpi size") or 1) > 1
-        and _needs_all_ranks(measurement)
-    ):
-        found = _whole_run(found[0])
-    if found and not _is_a_scripts_helper(found[0]):
-        _write(found, measurement, dump_prefix, notes)
-    for used in (Path(process.source) for process in found if not dump_prefix):
-        for suffix in (_ENDED, raw.SUFFIX, f"{raw.SUFFIX}.trace", ".zip"):
+    files, own = [path], raw.read(path).process
+    if not dump_prefix and (own.number("mpi size") or 1) > 1 and _needs_all_ranks(measurement):
+        files = _whole_run(own)
+    if not files:
+        return
+    with finish.reduced_for_now(files) as run:
+        if not _is_a_scripts_helper(run.processes[0]):
+            _write(run, measurement, dump_prefix)
+    for used in files if not dump_prefix else ():
+        for suffix in (_ENDED, raw.SUFFIX, f"{raw.SUFFIX}.trace"):
             used.with_suffix(suffix).unlink(missing_ok=True)
 
 

@@ -155,7 +155,7 @@ def run(store: Store, prepared: Prepared) -> tuple[Trial, launch.Outcome]:
         withdraw(store, trial)
         raise
     try:
-        trial = finish_trial(store, trial, ended)
+        trial = finish_trial(store, trial, ended, prepared.environment)
         tau_files.copy_trial(store.trial_folder(trial), ended, prepared.environment)
     except (TauError, OSError, MemoryError) as error:
         reason = (str(error) or "out of memory").rstrip(".")

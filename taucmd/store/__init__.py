@@ -1,1 +1,3 @@
 """The files in a trial's folder."""
+
+PROFILE, TRACE = "profile.tau", "trace.tau"

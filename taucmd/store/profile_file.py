@@ -1,173 +1,168 @@
-"""How a trial keeps its profile: numpy arrays and a JSON header in one uncompressed .npz file."""
+"""How a trial keeps its profile. docs/formats.md lists the sections."""
 
-import json
-import os
-import zipfile
+from collections.abc import Mapping
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
-
-from taucmd.data.profile import Events, Function, Line, Metadata, Paths, Profile, SharedWork, Site
+from taucmd.data.columns import C
+from taucmd.data.events import Event, EventRows
+from taucmd.data.extremes import Extremes
+from taucmd.data.functions import Function, Role
+from taucmd.data.lines import Lines, SharedWork
+from taucmd.data.metadata import Column, Metadata, Numbers, Texts
+from taucmd.data.paths import Paths
+from taucmd.data.profile import Crash, CrashFrame, Metric, Profile, Unit
 from taucmd.data.rows import Rows
+from taucmd.data.summaries import RegionRows, Summaries
+from taucmd.data.table import Table
 from taucmd.errors import TauError
+from taucmd.store import drafts, groups
+from taucmd.store.array_file import Reader, Writer
 
-NAME = "profile.npz"
-VERSION = 1
+VERSION = 2
 
-# What has been added to version 1 is under keys of its own, which every reader may leave out.
-_FUNCTION_FIELDS, _LINE_FIELDS = 6, 5
-_TABLES = ("flat", "tree", "line_rows", "spread", "work_rows")
-_COLUMNS = ("thread", "item", "calls", "child_calls", "exclusive", "inclusive")
+# A profile's fields that are stored in groups, each with the type of its rows.
+TABLES: dict[str, Any] = {
+    "flat": Rows,
+    "tree": Rows,
+    "line_rows": Rows,
+    "work_rows": Rows,
+    "event_rows": EventRows,
+}
+SUMMARIES = ("flat", "tree", "lines", "events", "extremes", "by_role", "by_region")
+
+
+def _write_column(writer: Writer, column: Column) -> dict[str, Any]:
+    entry = {"thread": writer.array(column.thread), "values": writer.array(column.values)}
+    if isinstance(column, Texts):
+        return {**entry, "texts": column.texts}
+    return {**entry, "decimals": column.decimals}
+
+
+def complete(writer: Writer, profile: Profile, tables: Mapping[str, list[groups.Entry]]) -> None:
+    """Adds all the rest to a file that has the groups of these `tables`."""
+    varying = profile.metadata.varying
+    writer.close_with(
+        {
+            "version": VERSION,
+            "metrics": [(metric.name, metric.unit.value) for metric in profile.metrics],
+            "threads": writer.array(profile.threads),
+            "shared_metadata": profile.metadata.shared,
+            "metadata": {key: _write_column(writer, column) for key, column in varying.items()},
+            "functions": profile.functions,
+            "paths": writer.columns(profile.paths),
+            "files": profile.files,
+            "lines": writer.columns(profile.lines),
+            "shared_work": profile.shared_work,
+            "events": [event.as_json() for event in profile.events],
+            "crashes": profile.crashes,
+            "depth": profile.depth,
+            "notes": profile.notes,
+            "summarized": profile.summarized,
+            "tables": {name: writer.json(entries) for name, entries in tables.items()},
+            "summaries": {
+                name: writer.columns(getattr(profile.summaries, name)) for name in SUMMARIES
+            },
+        }
+    )
 
 
 def write_to(profile: Profile, file: IO[bytes]) -> None:
-    header = {
-        "version": VERSION,
-        "metrics": profile.metrics,
-        "functions": [function[:_FUNCTION_FIELDS] for function in profile.functions],
-        "symbols": [function.symbol for function in profile.functions],
-        "lines": [line[:_LINE_FIELDS] for line in profile.lines],
-        "sites": [line.site for line in profile.lines],
-        "shared_work": profile.shared_work,
-        "events": profile.events.names,
-        "metadata": [profile.metadata.shared, profile.metadata.by_thread],
-        "depth": profile.depth,
-        "notes": profile.notes,
-        "summarized": profile.summarized,
-    }
-    arrays: dict[str, Any] = {
-        "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
-        "threads": profile.threads,
-        "paths.parent": profile.paths.parent,
-        "paths.function": profile.paths.function,
-        "events.thread": profile.events.thread,
-        "events.item": profile.events.item,
-        "events.values": profile.events.values,
-    }
-    for table in _TABLES:
-        if (rows := getattr(profile, table)) is not None:
-            arrays |= {f"{table}.{name}": column for name, column in rows.columns().items()}
-    np.savez(file, **arrays)
+    writer, count = Writer(file), len(profile.threads)
+    tables = {name: groups.write_table(writer, getattr(profile, name), count) for name in TABLES}
+    complete(writer, profile, tables)
 
 
 def write(profile: Profile, path: Path) -> None:
-    draft = path.with_name(f"{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            write_to(profile, file)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with drafts.replacing(path) as file:
+        write_to(profile, file)
 
 
-def _functions(header: dict[str, Any]) -> list[Function]:
-    functions = [Function(*fields) for fields in header["functions"]]
-    if "symbols" not in header:
-        return functions
-    pairs = zip(functions, header["symbols"], strict=True)
-    return [function._replace(symbol=symbol) for function, symbol in pairs]
+class _StoredSummaries(Summaries):
+    def __init__(self, reader: Reader, references: dict[str, Any], profile: Profile) -> None:
+        super().__init__(profile)
+        self._reader, self._references = reader, references
+
+    def _read(self, name: str, kind: type[C]) -> C:
+        return self._reader.columns(kind, self._references.get(name))
+
+    @cached_property
+    def flat(self) -> Rows:
+        return self._read("flat", Rows)
+
+    @cached_property
+    def tree(self) -> Rows:
+        return self._read("tree", Rows)
+
+    @cached_property
+    def lines(self) -> Rows:
+        return self._read("lines", Rows)
+
+    @cached_property
+    def events(self) -> EventRows:
+        return self._read("events", EventRows)
+
+    @cached_property
+    def extremes(self) -> Extremes:
+        return self._read("extremes", Extremes)
+
+    @cached_property
+    def by_role(self) -> Rows:
+        return self._read("by_role", Rows)
+
+    @cached_property
+    def by_region(self) -> RegionRows:
+        return self._read("by_region", RegionRows)
 
 
-def _lines(header: dict[str, Any]) -> list[Line]:
-    lines = [Line(*fields) for fields in header["lines"]]
-    pairs = zip(lines, header.get("sites", [None] * len(lines)), strict=True)
-    return [line._replace(site=Site(*site)) if site else line for line, site in pairs]
+def _read_column(reader: Reader, entry: dict[str, Any]) -> Column:
+    thread, values = reader.array(entry["thread"]), reader.array(entry["values"])
+    if "texts" in entry:
+        return Texts(thread, values, entry["texts"])
+    return Numbers(thread, values, entry["decimals"])
 
 
-def _profile(arrays: Any, source: str) -> Profile:
-    header = json.loads(arrays["header"].tobytes())
-    if header["version"] > VERSION:
-        raise TauError(
-            f"{source} has format {header['version']}, from a newer taucmd. Upgrade taucmd."
-        )
+def _profile(reader: Reader, document: dict[str, Any]) -> Profile:
+    threads = reader.array(document["threads"])
+    varying = {key: _read_column(reader, entry) for key, entry in document["metadata"].items()}
     tables: dict[str, Any] = {
-        table: Rows(*(arrays[f"{table}.{column}"] for column in _COLUMNS))
-        for table in _TABLES
-        if f"{table}.item" in arrays
+        name: Table(
+            groups.StoredGroups(reader, kind, partial(reader.json, document["tables"][name]))
+        )
+        for name, kind in TABLES.items()
     }
-    events = (arrays[f"events.{column}"] for column in ("thread", "item", "values"))
     return Profile(
-        metrics=header["metrics"],
-        threads=arrays["threads"],
-        functions=_functions(header),
-        paths=Paths(arrays["paths.parent"], arrays["paths.function"]),
-        lines=_lines(header),
-        shared_work=[SharedWork(*fields) for fields in header.get("shared_work", ())],
-        events=Events(header["events"], *events),
-        metadata=Metadata(*header["metadata"]),
-        depth=header["depth"],
-        notes=header["notes"],
-        summarized=header["summarized"],
+        metrics=[Metric(name, Unit(unit)) for name, unit in document["metrics"]],
+        threads=threads,
+        metadata=Metadata(len(threads), document["shared_metadata"], varying),
+        functions=[
+            Function._make((*fields, Role(role))) for *fields, role in document["functions"]
+        ],
+        paths=reader.columns(Paths, document["paths"]),
+        files=document["files"],
+        lines=reader.columns(Lines, document["lines"]),
+        shared_work=[SharedWork(*fields) for fields in document["shared_work"]],
+        events=[Event.from_json(fields) for fields in document["events"]],
+        crashes=[
+            Crash(signal, crashed, tuple(CrashFrame(*frame) for frame in stack))
+            for signal, crashed, stack in document["crashes"]
+        ],
+        depth=document["depth"],
+        notes=document["notes"],
+        summarized=document["summarized"],
+        summarizer=partial(_StoredSummaries, reader, dict(document["summaries"])),
         **tables,
     )
 
 
-def read(file: Path | IO[bytes], source: str | None = None) -> Profile:
-    try:
-        with np.load(file) as arrays:
-            return _profile(arrays, source or str(file))
-    except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError) as error:
-        raise TauError(f"{source or file} is damaged ({error}). Restore it from a copy.") from None
-
-
-def _within(numbers: Any, count: int, least: int = 0) -> bool:
-    array = np.asarray(numbers)
-    return not array.size or (
-        array.dtype.kind == "i" and least <= array.min() <= array.max() < count
-    )
-
-
-def _fits(rows: Rows, threads: int, items: int, metrics: int) -> bool:
-    shapes = [column.shape for column in rows.columns().values()]
-    values = (rows.calls, rows.child_calls, rows.exclusive, rows.inclusive)
-    return (
-        shapes == [(len(rows),)] * 4 + [(len(rows), metrics)] * 2
-        and all(np.isfinite(column).all() for column in values)
-        and _within(rows.thread, threads)
-        and _within(rows.item, items)
-    )
-
-
-def read_foreign(file: IO[bytes], source: str) -> Profile:
-    """For a file that someone else made. Raises ValueError if its parts do not fit together."""
-    from pydantic import TypeAdapter
-
-    with zipfile.ZipFile(file) as inner:
-        if any(member.compress_type != zipfile.ZIP_STORED for member in inner.infolist()):
-            raise ValueError("its profile is compressed twice")
-    file.seek(0)
-    p = read(file, source)
-    for values, kind in (
-        ([p.metrics, p.notes, p.events.names], list[list[str]]),
-        ([p.metadata.shared, *p.metadata.by_thread], list[dict[str, str]]),
-        ([p.depth or 0, p.summarized], list[int]),
-        (p.functions, list[Function]),
-        (p.lines, list[Line]),
-        (p.shared_work, list[SharedWork]),
-    ):
-        TypeAdapter(kind).validate_python(values, strict=True)
-    threads, functions, metrics = len(p.threads), len(p.functions), len(p.metrics)
-    if not (
-        min(threads, len(p.flat), metrics) > 0
-        and p.threads.shape == (len(p.metadata.by_thread), 3)
-        and _within(p.threads, 2**31)
-        and _fits(p.flat, threads, functions, metrics)
-        and _fits(p.tree, threads, len(p.paths), metrics)
-        and _fits(p.line_rows, threads, len(p.lines), metrics)
-        and (p.spread is None or _fits(p.spread, 3, functions, metrics))
-        and (p.work_rows is None or _fits(p.work_rows, threads, len(p.shared_work), metrics))
-        and _within([work.region for work in p.shared_work], functions)
-        and _within([line.site.function for line in p.lines if line.site], functions)
-        and p.paths.function.shape == p.paths.parent.shape == (len(p.paths),)
-        and _within(p.paths.function, functions)
-        and _within(p.paths.parent, len(p.paths), -1)
-        and (p.paths.parent < np.arange(len(p.paths))).all()
-        and _within([line.function for line in p.lines], functions)
-        and _within([line.path for line in p.lines], len(p.paths), -1)
-        and p.events.values.shape == (len(p.events.item), 5) == (len(p.events.thread), 5)
-        and _within(p.events.thread, threads)
-        and _within(p.events.item, len(p.events.names))
-    ):
-        raise ValueError("the parts of its profile do not fit together")
-    return p
+def read(file: IO[bytes], source: str) -> Profile:
+    """The profile keeps the file, and reads its rows when they are asked for."""
+    reader = Reader(file, source)
+    with reader.checked():
+        document = reader.document()
+        if document["version"] > VERSION:
+            raise TauError(
+                f"{source} has format {document['version']}, from a newer taucmd. Upgrade taucmd."
+            )
+        return _profile(reader, document)

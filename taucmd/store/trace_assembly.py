@@ -1,93 +1,99 @@
-"""From each thread's own events to one trace: messages are matched, and clocks brought together.
+"""From each thread's own events to one trace: messages are matched, clocks brought together, and
+the waits worked out. Events pass through once, a block at a time."""
 
-Events pass through a block at a time. Only the transfers are all in memory at once.
-"""
-
-import os
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import IO
+from collections.abc import Hashable, Iterable
+from typing import IO, NamedTuple
 
 import numpy as np
 
-from taucmd.data.profile import Numbering
-from taucmd.data.rows import Ints
+from taucmd.data.columns import Ints
+from taucmd.data.events import Event
+from taucmd.data.numbering import Numbering
+from taucmd.data.profile import Profile
 from taucmd.data.trace import clocks, matching
-from taucmd.data.trace.blocks import TIMES, TRANSFER, Block
-from taucmd.progress import tracked
+from taucmd.data.trace.blocks import Block
+from taucmd.data.trace.causes import causes_in
+from taucmd.data.trace.trace import Trace, thread_of_each
 from taucmd.store import trace_file
+from taucmd.store.array_file import Reader, Writer
+from taucmd.store.packing import pack
+
+_NOTEWORTHY_NANOSECONDS = 1e6
 
 
-@dataclass(frozen=True)
-class Source:
-    """One thread. Its blocks start with the ENTER of its root, and end with that one's LEAVE."""
-
-    rank: int
-    context: int
-    clock: Hashable
-    has_transfers: bool
-    blocks: Callable[[], Iterator[Block]]  # times are since the epoch, by its own clock
+class Written(NamedTuple):
+    entries: list[trace_file.Entry]
+    life: Ints  # its first and its last time
 
 
-def _settled(source: Source, ids: Ints, correct: clocks.Correction, origin: int) -> Iterator[Block]:
-    for block in source.blocks():
-        transfers = block.transfers.copy()
-        transfers["id"], ids = ids[: len(transfers)], ids[len(transfers) :]
-        for key in TIMES:
-            transfers[key] = correct(transfers[key]) - origin
-        yield replace(block, time=correct(block.time) - origin, transfers=transfers)
+class Assembly:
+    def __init__(self, file: IO[bytes], source: str) -> None:
+        """The file is read too, and is closed when the assembly and its trace are gone."""
+        self._writer = Writer(file)
+        self._blocks = trace_file.Blocks(Reader(file, f"the trace in {source}", True), [], [])
+        self._clock_numbers: Numbering[Hashable] = Numbering()
+        self._clocks: list[int] = []
+        self._lives: list[Ints] = []
 
+    def write_blocks(self, blocks: Iterable[Block]) -> Written:
+        """Those of one thread, which start with the ENTER of its root and end with that one's
+        LEAVE. Their times are since the epoch, by its own clock. Several can be written at once."""
+        entries, times = [], []
+        for block in blocks:
+            if len(block.time):
+                entries.append(trace_file.write_block(self._writer, block))
+                times += block.time[[0, -1]].tolist()
+        return Written(entries, np.array([times[0], times[-1]]))
 
-def write(
-    sources: list[Source],
-    names: Iterable[str],
-    file: IO[bytes],
-    synchronize: bool,
-    notes: list[str],
-) -> None:
-    none = np.zeros(0, TRANSFER)
-    own = [
-        np.concatenate([none, *(block.transfers for block in s.blocks())])
-        if s.has_transfers
-        else none
-        for s in tracked(sources, len(sources), "Matching messages")
-    ]
-    counts, numbers = [len(each) for each in own], Numbering[Hashable]()
-    transfers = np.concatenate(own)
-    del own
-    columns = np.array([(s.rank, s.context, numbers[s.clock]) for s in sources], np.int32)
-    rank, context, clock = np.repeat(columns, counts, axis=0).T
-    transfers["id"] = matching.match(transfers, rank, context)
-    # On one clock, a receive that ends before its send begins had another: threads raced for it.
-    sends, receives = matching.messages(transfers)
-    wrong = (clock[sends] == clock[receives]) & (
-        transfers["end"][receives] < transfers["begin"][sends]
-    )
-    transfers["id"][np.concatenate([sends[wrong], receives[wrong]])] = -1
+    def add_thread(self, clock: Hashable, written: Written) -> None:
+        """In the order of the profile's threads."""
+        self._blocks.entries.append(written.entries)
+        self._blocks.corrections.append(clocks.Correction())
+        self._clocks.append(self._clock_numbers[clock])
+        self._lives.append(written.life)
 
-    corrections = clocks.corrections(transfers if synchronize else none, clock, len(numbers))
-    by_thread = [corrections[numbers[source.clock]] for source in sources]
-    origin = min(int(c(next(s.blocks()).time)[0]) for s, c in zip(sources, by_thread, strict=True))
-    if (largest := max(abs(each.offset) for each in corrections)) >= 1e6:
-        notes.append(
-            f"The hosts' clocks differed by up to {largest / 1e6:,.1f} ms; the trace is corrected."
-        )
-    ids = np.split(transfers["id"].copy(), np.cumsum(counts)[:-1])
-    del transfers
-    threads = (_settled(*each, origin) for each in zip(sources, ids, by_thread, strict=True))
-    trace_file.write(file, tracked(threads, len(sources), "Storing the trace"), names, origin)
+    def _match(self, thread: Ints, identities: Ints) -> None:
+        ids = matching.match(self._blocks, thread, identities, np.array(self._clocks))
+        for entry in (entry for own in self._blocks.entries for entry in own if entry["transfers"]):
+            entry["fields"]["id"] = pack(self._writer, ids[: entry["transfers"]], as_steps=True)
+            ids = ids[entry["transfers"] :]
 
+    def _corrections(self, thread: Ints, synchronize: bool) -> list[clocks.Correction]:
+        count = len(self._clock_numbers)
+        if not synchronize or count < 2:
+            return [clocks.Correction()] * count
+        return clocks.corrections(self._blocks, np.array(self._clocks, np.int32)[thread], count)
 
-def store(
-    sources: list[Source], names: Iterable[str], path: Path, synchronize: bool, notes: list[str]
-) -> None:
-    draft = path.with_name(f"{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            write(sources, names, file, synchronize, notes)
-        draft.replace(path)
-    except ValueError as error:
-        notes.append(f"The trace is damaged, and is left out: {error}.")
-    finally:
-        draft.unlink(missing_ok=True)
+    def complete(
+        self, profile: Profile, events: Iterable[Event], synchronize: bool, notes: list[str]
+    ) -> Trace:
+        """The profile need have no rows yet."""
+        writer, blocks = self._writer, self._blocks
+        counts = trace_file.counts_of(blocks.entries)
+        thread = thread_of_each(counts[:, 2])
+        self._match(thread, profile.threads)
+        corrections = self._corrections(thread, synchronize)
+        if (largest := max(abs(each.offset) for each in corrections)) >= _NOTEWORTHY_NANOSECONDS:
+            notes.append(
+                f"The hosts' clocks differed by up to {largest / 1e6:,.1f} ms; the trace is "
+                "corrected."
+            )
+        blocks.corrections = [corrections[clock] for clock in self._clocks]
+        pairs = zip(blocks.corrections, self._lives, strict=True)
+        lives = np.array([correct(life) for correct, life in pairs])
+        blocks.origin = int(lives.min())
+        document = {
+            "version": trace_file.VERSION,
+            "origin": blocks.origin,
+            "end": int(lives.max()) - blocks.origin,
+            "events": [event.as_json() for event in events],
+            "counts": writer.array(counts),
+            "clocks": writer.array(np.array(self._clocks, np.int32)),
+            "corrections": [trace_file.write_correction(writer, each) for each in corrections],
+            "blocks": writer.json(blocks.entries),
+        }
+        trace = trace_file.StoredTrace(blocks.reader, profile, document, lambda: blocks)
+        for part, shares in causes_in(trace)._asdict().items():
+            document[part] = writer.columns(shares)
+        writer.close_with(document)
+        return trace

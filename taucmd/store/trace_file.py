@@ -1,152 +1,207 @@
-"""How a trial keeps its trace: a zip file of compressed blocks, and a JSON header.
+"""How a trial keeps its trace: blocks of packed columns. docs/formats.md lists them.
 
-Its threads and paths are those of the profile beside it. docs/formats.md has the layout.
+A block has the times of its own thread's clock. They are corrected as they are read, so blocks can
+be written before the messages are matched.
 """
 
-import json
-import shutil
-import zipfile
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import IO, Any
 
 import numpy as np
 
+from taucmd.data.columns import Ints
+from taucmd.data.events import Event
 from taucmd.data.profile import Profile
-from taucmd.data.rows import Ints
-from taucmd.data.trace.blocks import COLLECTIVE, SEND, TRANSFER, VALUE, Block, Transfers
+from taucmd.data.trace.blocks import TIMES, TRANSFER, Block
+from taucmd.data.trace.clocks import Correction
+from taucmd.data.trace.shares import NO_WAIT, Causes, Shares, WaitKind
+from taucmd.data.trace.trace import Trace
 from taucmd.errors import TauError
-from taucmd.progress import tracked
+from taucmd.store import TRACE
+from taucmd.store.array_file import Reader, Writer
+from taucmd.store.packing import pack, unpack
 
-NAME = "trace.zip"
-VERSION = 1
+VERSION = 2
 
-_HEADER = "header.json"
-_MAX_MEMBER_BYTES = 256 << 20
-_EVENT_BYTES = 13  # 8 of time since the last one, 4 of item, 1 of kind
+Entry = dict[str, Any]  # of a block: how many events and transfers it has, and their columns
 
-
-def _planes(array: Ints, kind: str) -> bytes:
-    """All first bytes, then all second bytes, and so on. Most are 0, and so compress quickly."""
-    return array.astype(kind).view(np.uint8).reshape(len(array), -1).T.tobytes()
-
-
-def write(
-    file: IO[bytes], threads: Iterable[Iterable[Block]], names: Iterable[str], origin: int
-) -> None:
-    index, end = [], 0
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for thread, blocks in enumerate(threads):
-            sizes: list[tuple[int, int]] = []
-            for block in (block for block in blocks if len(block.time)):
-                name = f"{thread}/{len(sizes)}"
-                events = _planes(np.diff(block.time, prepend=0), "<i8") + _planes(block.item, "<i4")
-                values = block.values.astype("<f8").tobytes()
-                archive.writestr(f"{name}.events", events + _planes(block.kind, "u1") + values)
-                if len(block.transfers):
-                    archive.writestr(f"{name}.transfers", block.transfers.tobytes())
-                sizes.append((len(block.time), len(block.transfers)))
-                end = max(end, int(block.time[-1]))
-            index.append(sizes)
-        header = {
-            "version": VERSION,
-            "origin": origin,
-            "end": end,
-            "names": [*names],
-            "blocks": index,
-        }
-        archive.writestr(_HEADER, json.dumps(header))
+_LONGEST_BLOCK = 1 << 24
+_FIELDS = TRANSFER.names or ()
+_AS_STEPS = ("begin", "id")
+_FROM_BEGIN = ("end", "posted")
 
 
-class Trace:
-    """Times are nanoseconds since `origin`, which is since the epoch."""
+def write_block(writer: Writer, block: Block) -> Entry:
+    transfers, fields = block.transfers, {}
+    for field in _FIELDS if len(transfers) else ():
+        values = np.ascontiguousarray(transfers[field])
+        if field in _FROM_BEGIN:
+            values = values - transfers["begin"]
+        fields[field] = pack(writer, values, field in _AS_STEPS)
+    return {
+        "events": len(block.time),
+        "time": pack(writer, block.time, as_steps=True),
+        "kind": pack(writer, block.kind),
+        "item": pack(writer, block.item),
+        "within": pack(writer, block.within),
+        "values": writer.array(block.values),
+        "transfers": len(transfers),
+        "fields": fields,
+    }
 
-    def __init__(self, file: IO[bytes], profile: Profile, source: str) -> None:
-        self.profile, self._file, self._source = profile, file, source
-        with self._checked():
-            self._archive = zipfile.ZipFile(file)
-            header = json.loads(self._member(_HEADER))
-            if header["version"] > VERSION:
-                raise TauError(f"{source} has a trace from a newer taucmd. Upgrade taucmd.")
-            self.origin, self.end = int(header["origin"]), int(header["end"])
-            self.names = [str(name) for name in header["names"]]  # of VALUE events
-            self._sizes = [[(int(a), int(b)) for a, b in sizes] for sizes in header["blocks"]]
-            if len(self._sizes) != len(profile.threads):
-                raise ValueError("its threads are not the profile's")
-        self.event_counts = [sum(events for events, _ in sizes) for sizes in self._sizes]
-        self.transfer_count = sum(count for sizes in self._sizes for _, count in sizes)
 
-    @contextmanager
-    def _checked(self) -> Iterator[None]:
-        try:
-            yield
-        except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, EOFError) as error:
-            raise TauError(
-                f"the trace in {self._source} is damaged ({error}). Restore it from a copy."
-            ) from None
+@dataclass
+class Blocks:
+    """Those of all threads. Indexing gives a field of all transfers."""
 
-    def _member(self, name: str) -> bytes:
-        if self._archive.getinfo(name).file_size > _MAX_MEMBER_BYTES:
-            raise ValueError("a block is over 256 MiB")
-        return self._archive.read(name)
+    reader: Reader
+    entries: list[list[Entry]]
+    corrections: list[Correction]  # of each thread's clock
+    origin: int = 0
 
-    def _transfers(self, thread: int, number: int) -> Transfers:
-        data = (
-            self._member(f"{thread}/{number}.transfers") if self._sizes[thread][number][1] else b""
+    def _unpack(self, packed: Any, count: int) -> Ints:
+        if not 0 < count <= _LONGEST_BLOCK:
+            raise ValueError("a block is too long")
+        return unpack(self.reader, packed, count)
+
+    def _corrected(self, thread: int, times: Ints) -> Ints:
+        times = self.corrections[thread](times)
+        times -= self.origin
+        return times
+
+    def field(self, thread: int, entry: Entry, field: str) -> Ints:
+        values = self._unpack(entry["fields"][field], entry["transfers"])
+        if field in _FROM_BEGIN:
+            values = self._unpack(entry["fields"]["begin"], entry["transfers"]) + values
+        if field == "id":
+            return values.astype(np.int32)
+        return self._corrected(thread, values) if field in TIMES else values
+
+    def __getitem__(self, field: str) -> Ints:
+        blocks = [(t, e) for t, own in enumerate(self.entries) for e in own if e["transfers"]]
+        parts = (self.field(thread, entry, field) for thread, entry in blocks)
+        if field not in TIMES:
+            return np.concatenate([np.zeros(0, np.int8), *parts])
+        # Joining these would need their room twice.
+        column, filled = np.empty(sum(entry["transfers"] for _, entry in blocks), np.int64), 0
+        for part in parts:
+            column[filled : filled + len(part)] = part
+            filled += len(part)
+        return column
+
+    def events(self, thread: int, entry: Entry) -> Block:
+        time, kind, item, within = (
+            self._unpack(entry[name], entry["events"])
+            for name in ("time", "kind", "item", "within")
         )
-        found = np.frombuffer(data, TRANSFER)
-        paths, ids = found["path"], found["id"]
-        if ((paths < 0) | (paths >= len(self.profile.paths)) | (ids >= self.transfer_count)).any():
-            raise ValueError("a message is out of range")
-        return found
+        return Block(
+            self._corrected(thread, time.astype(np.int64, copy=False)),
+            kind.astype(np.uint8),
+            item.astype(np.int32),
+            within.astype(np.int32),
+            self.reader.array(entry["values"]),
+        )
 
-    def _block(self, thread: int, number: int) -> Block:
-        count, data = self._sizes[thread][number][0], self._member(f"{thread}/{number}.events")
-        planes = np.frombuffer(data, np.uint8, count * _EVENT_BYTES).reshape(_EVENT_BYTES, count)
-        time = np.cumsum(planes[:8].T.copy().view("<i8").ravel())
-        item, kind = planes[8:12].T.copy().view("<i4").ravel(), planes[12]
-        values = np.frombuffer(data, "<f8", offset=count * _EVENT_BYTES)
-        block = Block(time, kind, item, values, self._transfers(thread, number))
-        limit = np.where(kind == VALUE, len(self.names), len(self.profile.paths))
-        counts = [np.count_nonzero(kind == VALUE), np.count_nonzero(kind >= SEND)]
-        if ((item < 0) | (item >= limit) | (kind > COLLECTIVE)).any() or counts != [
-            len(values),
-            len(block.transfers),
-        ]:
-            raise ValueError("an event is out of range")
-        return block
 
-    def blocks(self, thread: int) -> Iterator[Block]:
-        for number in range(len(self._sizes[thread])):
-            with self._checked():
-                block = self._block(thread, number)
+class StoredTrace(Trace):
+    file_name = TRACE
+
+    def __init__(
+        self, reader: Reader, profile: Profile, document: Entry, blocks: Callable[[], Blocks]
+    ) -> None:
+        self._reader, self.profile, self._document, self._read = reader, profile, document, blocks
+        self.origin, self.end = int(document["origin"]), int(document["end"])
+        self.events = [Event.from_json(fields) for fields in document["events"]]
+        counts = reader.array(document["counts"])
+        if counts.shape != (len(profile.threads), 3) or counts.dtype != np.int64:
+            raise ValueError("its threads are not the profile's")
+        self.block_counts, self.event_counts, self.transfer_counts = counts.T
+
+    @cached_property
+    def _blocks(self) -> Blocks:
+        blocks = self._read()
+        if not np.array_equal(
+            counts_of(blocks.entries), self._reader.array(self._document["counts"])
+        ):
+            raise ValueError("its blocks do not add up")
+        return blocks
+
+    def _block(self, thread: int, entry: Entry, with_transfers: bool) -> Block:
+        block = self._blocks.events(thread, entry)
+        self.check_events(block, entry["transfers"])
+        if not (with_transfers and entry["transfers"]):
+            return block
+        transfers = np.zeros(entry["transfers"], TRANSFER)
+        for field in _FIELDS:
+            transfers[field] = self._blocks.field(thread, entry, field)
+            self.check_field(field, transfers[field])
+        return replace(block, transfers=transfers)
+
+    def blocks(self, thread: int, with_transfers: bool = True) -> Iterator[Block]:
+        for number in range(self.block_counts[thread]):
+            with self._reader.checked():
+                block = self._block(thread, self._blocks.entries[thread][number], with_transfers)
             yield block
 
-    def each_block(
-        self, doing: str, threads: Iterable[int] | None = None
-    ) -> Iterator[tuple[int, Block]]:
-        """Thread by thread, with a progress bar."""
-        chosen = list(range(len(self._sizes)) if threads is None else threads)
-        pairs = ((thread, block) for thread in chosen for block in self.blocks(thread))
-        return tracked(pairs, sum(len(self._sizes[thread]) for thread in chosen), doing)
+    def __getitem__(self, field: str, /) -> Ints:
+        with self._reader.checked():
+            values = self._blocks[field]
+            self.check_field(field, values)
+        return values
 
-    def transfers(self) -> tuple[Transfers, Ints]:
-        """All of them, and the thread of each."""
-        with self._checked():
-            places = [(t, n) for t, sizes in enumerate(self._sizes) for n in range(len(sizes))]
-            parts = [self._transfers(*place) for place in places]
-        threads = np.repeat([thread for thread, _ in places], [len(part) for part in parts])
-        return np.concatenate(parts), threads
+    def _shares(self, references: Any) -> Shares:
+        shares = self._reader.columns(Shares, references)
+        ranges = (
+            (shares.thread, 0, len(self.profile.threads)),
+            (shares.item, 0, len(self.profile.paths)),
+            (shares.kind, NO_WAIT, len(WaitKind)),
+        )
+        is_even = all(column.shape == (len(shares),) for column in shares.columns().values())
+        if not is_even or any(
+            values.dtype.kind != "i" or ((values < least) | (values >= stop)).any()
+            for values, least, stop in ranges
+        ):
+            raise ValueError("a wait is out of range")
+        return shares
+
+    @cached_property
+    def causes(self) -> Causes:
+        with self._reader.checked():
+            return Causes(*(self._shares(self._document[part]) for part in Causes._fields))
 
     def copy_to(self, file: IO[bytes]) -> None:
-        self._file.seek(0)
-        shutil.copyfileobj(self._file, file)
-
-    def __del__(self) -> None:
-        self._file.close()
+        self._reader.copy_to(file)
 
 
-def open_if_any(path: Path, profile: Profile | None) -> Trace | None:
-    return Trace(path.open("rb"), profile, str(path)) if profile and path.exists() else None
+def counts_of(entries: list[list[Entry]]) -> Ints:
+    """For each thread: its blocks, events and transfers."""
+    counts = [
+        (len(own), sum(each["events"] for each in own), sum(each["transfers"] for each in own))
+        for own in entries
+    ]
+    return np.array(counts, np.int64)
+
+
+def write_correction(writer: Writer, correction: Correction) -> list[Any]:
+    arrays = (writer.array(correction.step_times), writer.array(correction.steps))
+    return [correction.origin, correction.offset, correction.drift, *arrays]
+
+
+def _read_blocks(reader: Reader, document: Entry) -> Blocks:
+    of_clocks = [
+        Correction(int(origin), float(offset), float(drift), *map(reader.array, arrays))
+        for origin, offset, drift, *arrays in document["corrections"]
+    ]
+    corrections = [of_clocks[clock] for clock in reader.array(document["clocks"]).tolist()]
+    return Blocks(reader, reader.json(document["blocks"]), corrections, int(document["origin"]))
+
+
+def read(file: IO[bytes], source: str, profile: Profile) -> Trace:
+    reader = Reader(file, f"the trace in {source}")
+    with reader.checked():
+        document = reader.document()
+        if document["version"] > VERSION:
+            raise TauError(f"{source} has a trace from a newer taucmd. Upgrade taucmd.")
+        return StoredTrace(reader, profile, document, partial(_read_blocks, reader, document))

@@ -1,60 +1,68 @@
 """The profile that a trace adds up to."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
-from taucmd.data.paths import merged_by
-from taucmd.data.profile import Events, Profile
-from taucmd.data.rows import Rows, sum_by
-from taucmd.data.trace.blocks import ENTER, RECEIVE, SEND, VALUE, Block
-from taucmd.data.trace.states import spans
-from taucmd.store.trace_file import Trace
+from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.events import NO_PEER, Event, EventRows
+from taucmd.data.numbering import Numbering
+from taucmd.data.paths import Paths
+from taucmd.data.profile import Profile
+from taucmd.data.rows import Rows
+from taucmd.data.summaries import Summaries
+from taucmd.data.table import Table
+from taucmd.data.trace.blocks import ENTER, RECEIVE, SEND, VALUE
+from taucmd.data.trace.states import Spans, spans
+from taucmd.data.trace.trace import Trace
+from taucmd.event_kinds import EventKind
 
 
-def _values(trace: Trace, block: Block) -> list[tuple[str, np.typing.NDArray[np.float64]]]:
-    items = block.item[block.kind == VALUE]
-    found = [(trace.names[item], block.values[items == item]) for item in np.unique(items)]
-    for kind, verb in ((SEND, "sent to"), (RECEIVE, "received from")):
-        parts = block.transfers[block.transfers["kind"] == kind]
-        sizes, name = parts["bytes"].astype(np.float64), f"Message size {verb}"
-        found += [(f"{name} all nodes", sizes)] * bool(len(sizes))
-        peers = np.unique(parts["peer"][parts["peer"] >= 0])
-        found += ((f"{name} node {peer}", sizes[parts["peer"] == peer]) for peer in peers)
-    return found
+def _noted(thread: int, item: Ints | int, peer: Ints | int, values: Floats) -> EventRows:
+    ones = np.ones(len(values), np.int32)
+    columns = np.column_stack([ones, values, values, values, values * values])
+    return EventRows.of(thread * ones, item * ones, peer * ones, columns).coalesced()
+
+
+def _events(part: Spans, of_values: Ints, events: Numbering[Event]) -> Iterable[EventRows]:
+    block = part.block
+    yield _noted(part.thread, of_values[block.item[block.kind == VALUE]], NO_PEER, block.values)
+    for side, kind in ((SEND, EventKind.SENT), (RECEIVE, EventKind.RECEIVED)):
+        messages = block.transfers[block.transfers["kind"] == side]
+        sizes, peers = messages["bytes"].astype(np.float64), messages["peer"]
+        yield _noted(part.thread, events[Event(kind)], NO_PEER, sizes)
+        by_peer = events[Event(kind, by_peer=True)]
+        yield _noted(part.thread, by_peer, peers[peers >= 0], sizes[peers >= 0])
+
+
+def _tree(thread: int, paths: Paths, calls: Floats, seconds: Floats) -> Rows:
+    has_parent = paths.parent >= 0
+    child_calls = sum_by(paths.parent[has_parent], calls[has_parent], len(paths))
+    table = np.column_stack([calls, child_calls, seconds, paths.forest.summed_up(seconds)])
+    used = np.flatnonzero(table.any(axis=1))
+    return Rows.of(np.column_stack([np.full(len(used), thread), used, table[used]]))
 
 
 def profile_of(trace: Trace) -> Profile:
     """Of its timers and events; samples are left out."""
-    paths, count = trace.profile.paths, len(trace.profile.paths)
-    totals: defaultdict[int, np.typing.NDArray[np.float64]] = defaultdict(
-        lambda: np.zeros((count, 4))
+    paths, trees, event_rows = trace.profile.paths, [], list[EventRows]()
+    events: Numbering[Event] = Numbering()
+    of_values = np.array([events[event] for event in trace.events], np.int32)
+    for thread, parts in groupby(spans(trace.each_block("Adding up")), lambda part: part.thread):
+        calls, seconds = np.zeros((2, len(paths)))
+        for part in parts:
+            calls += np.bincount(part.block.item[part.block.kind == ENTER], minlength=len(paths))
+            seconds += sum_by(part.path, np.diff(part.bounds) / 1e9, len(paths))
+            event_rows += _events(part, of_values, events)
+        trees.append(_tree(thread, paths, calls, seconds))
+    tree = Rows.joined(trees)
+    return replace(
+        trace.profile,
+        tree=Table.of(tree),
+        flat=Table.of(paths.flattened(tree)),
+        events=list(events),
+        event_rows=Table.of(EventRows.joined(event_rows).coalesced()),
+        summarizer=Summaries,
     )
-    events = defaultdict(list)
-    for part in spans(trace.each_block("Adding up")):
-        block = part.block
-        totals[part.thread][:, 0] += np.bincount(block.item[block.kind == ENTER], minlength=count)
-        totals[part.thread][:, 2] += sum_by(part.path, (block.time - part.start) / 1e9, count)
-        for name, v in _values(trace, block):
-            events[part.thread, name].append((len(v), v.max(), v.min(), v.sum(), v @ v))
-    parts = []
-    for thread, table in totals.items():
-        table[:, 3] = table[:, 2]
-        for path in np.flatnonzero(paths.parent >= 0)[::-1].tolist():
-            table[paths.parent[path], 1::2] += table[path, ::3]
-        used = np.flatnonzero(table.any(axis=1))
-        parts.append(Rows.of(np.column_stack([np.full(len(used), thread), used, table[used]])))
-    rows = []
-    for (thread, name), each in events.items():
-        counts, most, least, sums, squares = zip(*each, strict=True)
-        rows.append(
-            (
-                thread,
-                name,
-                (sum(counts), max(most), min(least), sum(sums) / sum(counts), sum(squares)),
-            )
-        )
-    tree = Rows.joined(parts)
-    flat = merged_by(paths, tree, paths.function.tolist())
-    return replace(trace.profile, tree=tree, flat=flat, events=Events.of(rows))

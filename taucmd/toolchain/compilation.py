@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from taucmd import event_kinds
 from taucmd.settings.target import Target
 from taucmd.toolchain.compilers import run_tool, version
 
@@ -20,6 +21,7 @@ _FLAGS = (
     *("-fno-stack-protector", "-U_FORTIFY_SOURCE", "-fno-plt", "-fasynchronous-unwind-tables"),
     # finishing/symbols.py knows our own frames by this prefix.
     f"-fdebug-prefix-map={SOURCES}=/taucmd-runtime",
+    *event_kinds.as_compiler_flags(),
 )
 
 
@@ -44,7 +46,7 @@ def sources_digest() -> str:
     """Covers the C sources and the Python that says how to build them."""
     digest = hashlib.sha256()
     package = SOURCES.parent
-    scripts = [package / name for name in ("taucmd_regions.py", "launchers.py")]
+    scripts = [package / name for name in ("taucmd_regions.py", "launchers.py", "event_kinds.py")]
     for folder in ("runtime", "builder", "features", "toolchain"):
         scripts += (package / folder).rglob("*.py")
     sources = (path for path in SOURCES.rglob("*.[chSj]*") if path.suffix != ".pyc")

@@ -282,6 +282,7 @@ def test_threads_that_may_take_turns_save_up_to_their_sum():
 
 def test_a_function_has_one_error_in_every_view():
     profile = made_up({0: {"a > leaf": (1, 50), "b > leaf": (1, 50), "other": (0.2, 10)}})
-    leaf = calltree.bottom_up(profile, 0)[0]
+    down, everything = calltree.top_down(profile, 0), profile.roles >= 0
+    leaf, *_ = calltree.bottom_up(profile, down, 0, "mean", everything, 0).each()
     variance = sampling_error.Samples(profile, 0).by_function()[leaf.function]
     assert leaf.inclusive_error == sampling_error.margin(variance)

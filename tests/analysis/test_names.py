@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from taucmd.analysis.runs import Run, common_names
 from taucmd.analysis.short_names import display_names, short_name, short_names
-from taucmd.data.profile import OPENMP_BODY_GROUP, OPENMP_GROUP, Function
+from taucmd.data.functions import OPENMP_BODY_GROUP, Function
 
 SOLVE = "void ns::Grid::solve<std::vector<double, std::allocator<double> > >(Mesh const&, int)"
 
@@ -139,7 +139,7 @@ def test_a_removed_region_does_not_shift_the_others():
 
 def test_constructs_are_matched_in_the_order_of_their_file():
     before, after = (
-        [Function(f"OpenMP parallel f.c:{line}", "/f.c", line, OPENMP_GROUP) for line in lines]
+        [Function(f"OpenMP parallel f.c:{line}", "/f.c", line, "OpenMP") for line in lines]
         for lines in ((16, 20), (20, 24))
     )
     assert names_before(before, after) == [function.name for function in after]

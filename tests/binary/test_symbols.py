@@ -11,7 +11,7 @@ from harness import PROGRAMS, need
 from taucmd import select_file
 from taucmd.binary import debug_files
 from taucmd.binary.elf import Elf
-from taucmd.data.profile import OPENMP_BODY_GROUP
+from taucmd.data.functions import OPENMP_BODY_GROUP
 from taucmd.finishing import binaries, symbols
 from taucmd.finishing.raw import Module
 

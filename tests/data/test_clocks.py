@@ -36,7 +36,7 @@ def test_a_recorded_trace_with_offset_and_drift_added(work):
     records["time"] -= 7_000_000 + (records["time"] - records["time"][0]) // 2000
     records.tofile(path)
     result = loading.load(folder)
-    found = latencies(result.trace.transfers()[0])
+    found = latencies(result.trace)
     assert (len(found), found.min() >= 0) == (100, True)
     assert re.search("clocks differed by up to (7,00|6,99)", result.profile.notes[0])
     after = work.show("out")["trace"]["waits"][0]
@@ -58,7 +58,7 @@ def test_ranks_in_time_namespaces(work):
     work.build("mpicc.openmpi", "imbalance.c")
     rank = "exec unshare -T --fork --monotonic $((OMPI_COMM_WORLD_RANK * 1000)) ./app 50"
     shown = work.trial("mpirun.openmpi", "-np", "2", "sh", "-c", rank)
-    found = latencies(loading.load(work / ".tau/trials/1").trace.transfers()[0])
+    found = latencies(loading.load(work / ".tau/trials/1").trace)
     assert (len(found), found.min() >= 0) == (100, True)
     assert shown["trace"]["seconds"] < 30
     env = {"TAU_SYNCHRONIZE_CLOCKS": "0"}
@@ -103,10 +103,11 @@ def test_nesting_is_that_of_a_plain_stack_wherever_blocks_are_cut(choices, cut):
     for place, choice in enumerate(choices):
         kinds.append(blocks.LEAVE if choice == 0 and stack else blocks.SAMPLE if choice == 1 else 0)
         stack += [place] * (kinds[-1] == blocks.ENTER)
-        own = stack.pop() if kinds[-1] == blocks.LEAVE else [-1, *stack][-1]
-        expected.append((own, [-1, *stack][-1]))
+        if kinds[-1] == blocks.LEAVE:
+            stack.pop()
+        expected.append((expected[-1][1] if expected else -1, [-1, *stack][-1]))
     follower, found, places = blocks.TimerStack(), [], np.arange(len(kinds))
     for part in (slice(cut), slice(cut, None)):
         nesting = follower.follow(places[part], np.array(kinds, np.uint8)[part], places[part])
-        found += zip(nesting.own.tolist(), nesting.after.tolist(), strict=True)
+        found += zip(nesting.before.tolist(), nesting.after.tolist(), strict=True)
     assert found == expected

@@ -102,7 +102,7 @@ def test_a_script_of_system_commands_alone(serial):
 def with_failing_finish(work, how, *words, status=0):
     script = f"""import os, taucmd.finishing.finish as finishing
 def fail(*_): {how}
-finishing.finish_files = fail
+finishing.merged = fail
 from taucmd.__main__ import main
 main()"""
     return work.run(sys.executable, "-c", script, *words, status=status, start_new_session=True)

@@ -2,6 +2,7 @@ import os
 import signal
 import sys
 
+import numpy as np
 import pytest
 from harness import EXAMPLES, TAU, need
 
@@ -11,7 +12,9 @@ from taucmd.store import trace_profile
 
 def assert_trace_adds_up_to_profile(work, times=True):
     result = loading.load(max((work / ".tau/trials").iterdir()))
-    recorded, added = result.profile.tree, trace_profile.profile_of(result.trace).tree
+    recorded, added = (
+        each.tree.whole() for each in (result.profile, trace_profile.profile_of(result.trace))
+    )
 
     def calls(rows):
         return {(t, i): c for t, i, c in zip(rows.thread, rows.item, rows.calls, strict=True) if c}
@@ -48,7 +51,8 @@ def test_every_message_is_matched(work, mpi):
     work.ask("select", "trace")
     work.build(mpi[0], "messages.c", "-w")
     shown = work.trial(*mpi[1][:2], "3", "./app")
-    transfers, _ = assert_trace_adds_up_to_profile(work).transfers()
+    blocks = assert_trace_adds_up_to_profile(work).each_block("Reading")
+    transfers = np.concatenate([block.transfers for _, block in blocks])
     sends, receives = (transfers[transfers["kind"] == kind] for kind in (5, 6))
     assert len(sends) == 12
     assert dict(sends[["id", "bytes"]].tolist()) == dict(receives[["id", "bytes"]].tolist())

@@ -3,10 +3,14 @@ import io
 import json
 import re
 import zipfile
+from dataclasses import replace
 
-import numpy as np
 import pytest
 from harness import Workspace, write_run
+
+from taucmd.data.table import Table
+from taucmd.runner import loading
+from taucmd.store import profile_file
 
 ROW = re.compile(r'"(.*)" (\d+) (\d+) ([\d.]+) ([\d.]+) 0 GROUP="(.*)" ')
 
@@ -64,12 +68,14 @@ def test_a_bad_archive_is_refused_and_writes_nothing(measured, work):
     measured.ask("trial", "export", "0", "--format", "archive", "--destination", work.folder)
     with zipfile.ZipFile(work / "trial-0.zip") as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    arrays = dict(np.load(io.BytesIO(members["profile.npz"])))
-    np.savez(wrong := io.BytesIO(), **arrays | {"flat.item": arrays["flat.item"] + 999})
+    profile = loading.load(work / "trial-0.zip").profile
+    flat = profile.flat.whole()
+    wrong_rows = Table.of(replace(flat, item=flat.item + 999))
+    profile_file.write_to(replace(profile, flat=wrong_rows), wrong := io.BytesIO())
     record = json.dumps({**json.loads(members["trial.json"]), "command": 5})
     for changes in (
         {"../../escape": "x"},
-        {"profile.npz": wrong.getvalue()},
+        {"profile.tau": wrong.getvalue()},
         {"trial.json": record},
     ):
         with zipfile.ZipFile(work / "bad.zip", "w") as archive:

@@ -160,4 +160,4 @@ def test_raw_blocks_of_any_content_are_survived(blocks):
     )
     header = struct.pack("=8sIiQQQQQd", b"TAUCMDrw", 1, 42, 0, 64 + len(body), 0, 0, 0, 1.0)
     with contextlib.suppress(taucmd.TauError):
-        assert raw.parse(header + body, "file").pid == 42
+        assert raw.parse(header + body, "file").process.pid == 42

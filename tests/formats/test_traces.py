@@ -89,7 +89,7 @@ def test_taus_format_gives_the_same_counts_back(traced, as_tau):
     # A trace has elapsed times. The profile has the wait for a core taken out.
     elapsed = trace_profile.profile_of(loading.load(traced / ".tau/trials/1").trace)
     work = [function.name for function in elapsed.functions].index("work")
-    seconds = elapsed.flat.inclusive[elapsed.flat.item == work].sum()
+    seconds = elapsed.summaries.flat.inclusive[elapsed.summaries.flat.item == work].sum()
     assert back.function("work")["inclusive"] == pytest.approx(seconds, rel=0.01)
     for name in ("Step", "Message size sent to all nodes"):
         assert back.event(name) == pytest.approx(ours.event(name))
@@ -110,7 +110,7 @@ def test_a_damaged_trace_is_read_or_refused(as_tau, name, data):
         content[data.draw(st.integers(0, len(content) - 1))] = data.draw(st.integers(0, 255))
     (folder / name).write_bytes(content[: data.draw(st.integers(0, 2 * len(content)))])
     try:
-        assert loading.load(folder).profile.flat.calls.sum() > 0
+        assert loading.load(folder).profile.flat.whole().calls.sum() > 0
     except TauError as error:
         assert str(folder) in str(error)
 

@@ -1,11 +1,13 @@
 """Ranks on other hosts, and modules."""
 
 import os
+import re
 import shutil
+import sys
 
 import pytest
 from harness import need
-from two_hosts import trial_on_two_hosts
+from two_hosts import NO_REDUCING_HERE, trial_on_two_hosts
 
 
 def test_ranks_on_other_hosts(work, mpi):
@@ -40,3 +42,23 @@ def test_a_module_swap_is_noticed(empty, monkeypatch, follows):
     shown = empty.trial("mpiexec.mpich", "-n", "2", "./app", "5")
     assert ("PATH now gives" in empty.last.stderr) == ("MPI_Send" in shown.names()) == follows
     assert ("not the target's MPI" in " ".join(shown["notes"])) != follows
+
+
+def test_each_host_reduces_its_own_ranks(work, mpi):
+    work.build(mpi[0], "imbalance.c")
+    # The login host is not allowed to.
+    tau = (sys.executable, "-c", NO_REDUCING_HERE)
+    env = {"TAUCMD_FINISH_ON_HOSTS": "2"}
+    trial_on_two_hosts(work, mpi[1][0], "./app", "20", env=env, tau=tau)
+    assert not re.search("did not reduce|not finished", work.last.stderr)
+    assert (work.show()["ranks"], work.show().calls("MPI_Allreduce")) == (2, 40)
+
+
+def test_a_host_that_cannot_reduce_its_ranks_loses_nothing(work):
+    work.ask("target", "edit", "--mpi-cc", "mpicc.mpich")
+    work.build("mpicc.mpich", "imbalance.c")
+    once = f"mkdir {work.folder}/$host.seen || exit 1;"
+    env = {"TAUCMD_FINISH_ON_HOSTS": "2"}
+    shown = trial_on_two_hosts(work, "mpiexec.mpich", "./app", "20", env=env, hide=once)
+    assert "2 of 2 hosts did not reduce" in work.last.stderr
+    assert (shown["ranks"], shown.calls("MPI_Allreduce")) == (2, 40)

@@ -3,7 +3,7 @@
 import pytest
 from harness import MPIS, need
 
-from taucmd.data.profile import MPI_WINDOW
+from taucmd.data.metadata import MPI_WINDOW
 from taucmd.data.trace import matching
 from taucmd.runner import loading
 
@@ -25,8 +25,7 @@ def sizes(shown, what):
 def traced_messages(work):
     """How many have both their send and their receive in the trace."""
     work.ask("trial", "export", "--format", "archive")
-    transfers, _ = loading.load(work / "trial-0.zip").trace.transfers()
-    return len(matching.messages(transfers)[0])
+    return len(matching.messages(loading.load(work / "trial-0.zip").trace)[0])
 
 
 @pytest.mark.parametrize(("case", "count"), [("alone", 1), ("overlapping", 2), ("beside_init", 2)])

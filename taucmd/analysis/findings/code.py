@@ -16,8 +16,8 @@ from taucmd.analysis.findings.evidence import (
 )
 from taucmd.analysis.wording import seconds
 from taucmd.data import libraries
-from taucmd.data.profile import CORE_WAIT, OFF_CPU, OPENMP_IDLE
-from taucmd.data.rows import sum_by
+from taucmd.data.columns import sum_by
+from taucmd.data.functions import Role
 
 _HOT, _ASLEEP = 0.10, 0.25  # shares of the run
 _ONE_THREAD = 0.9
@@ -37,10 +37,8 @@ def _hottest_line(run: Evidence, function: int) -> source.HotLine | None:
 def _hot_spot(run: Evidence) -> Iterator[Claim]:
     top = run.largest(run.exclusive.mean, run.is_code)
     time, error = run.exclusive.mean[top], run.error(top)
-    is_absent = [f.name in (CORE_WAIT, OPENMP_IDLE) for f in run.profile.functions]
-    if not run.is_code[top] or time - error < _HOT * (
-        run.total - run.exclusive.mean[is_absent].sum()
-    ):
+    present = run.total - run.mean_time_in(Role.CORE_WAIT, Role.OPENMP_IDLE)
+    if not run.is_code[top] or time - error < _HOT * present:
         return
     share = f"{time / run.total:.0%}" + (f" +- {max(error / run.total, 0.01):.0%}" if error else "")
     evidence: Figures = {"seconds": time, "error": error, "share": time / run.total}
@@ -73,10 +71,12 @@ def _callers(run: Evidence, path: int) -> tuple[int | None, int | None]:
 
 def _blocked(run: Evidence) -> Iterator[Claim]:
     """Only first threads count: the others are often meant to wait, and to be waited for."""
-    profile, tree = run.profile, run.profile.tree
-    is_off = np.array([function.name == OFF_CPU for function in profile.functions])
-    rows = is_off[profile.paths.function[tree.item]] & (profile.threads[tree.thread, 2] == 0)
-    times = sum_by(tree.item[rows], tree.exclusive[rows, run.metric], len(profile.paths))
+    profile, least = run.profile, max(_ASLEEP * run.elapsed, NOISE_SECONDS)
+    if run.mean_time_in(Role.OFF_CPU) < least:
+        return
+    rows = profile.tree.of_items(profile.has_role([Role.OFF_CPU])[profile.paths.function])
+    rows = rows.where(profile.threads[rows.thread, 2] == 0)
+    times = sum_by(rows.item, rows.exclusive[:, run.metric], len(profile.paths))
     times /= profile.rank_count
     in_teams = run.teams.members if run.teams else np.zeros(len(profile.threads), bool)
     has_others = bool(((profile.threads[:, 2] > 0) & ~in_teams).any())
@@ -84,7 +84,7 @@ def _blocked(run: Evidence) -> Iterator[Claim]:
         call = profile.functions[profile.paths.function[profile.paths.parent[path]]]
         if not libraries.is_system_library(call.library) or _WAITS_FOR_A_THREAD.search(call.name):
             times[path] = 0
-    if (time := times.sum()) < max(_ASLEEP * run.elapsed, NOISE_SECONDS):
+    if (time := times.sum()) < least:
         return
     call, caller = _callers(run, int(times.argmax()))
     where = ""

@@ -1,18 +1,19 @@
 """The finding that ranks or threads wait for a core, with its cause and how to bind them."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 
+import numpy as np
+
 from taucmd import launchers
-from taucmd.analysis import placement
 from taucmd.analysis.findings.evidence import SAVING, Claim, Evidence, Figures
-from taucmd.analysis.placement import Placement
+from taucmd.analysis.placement import Placement, Placements
 from taucmd.analysis.wording import counted, ranks, seconds
 from taucmd.data import cpu_lists
-from taucmd.data.profile import LAUNCHER
+from taucmd.data.metadata import LAUNCHER
 
 _BUSY = 0.02  # of the run: a thread that is ready for less needs no core of its own
 _WAITING, _LEAST_SECONDS = 0.10, 0.05  # of the run
@@ -100,8 +101,7 @@ def _cure(run: Evidence, on_host: list[Placement]) -> tuple[str, str | None]:
     return f"Give {binder or 'it'} more CPUs.", None
 
 
-def _claim(run: Evidence, on_host: list[Placement], hosts: int) -> Claim | None:
-    least = max(_WAITING * run.elapsed, _LEAST_SECONDS)
+def _claim(run: Evidence, on_host: list[Placement], hosts: int, least: float) -> Claim | None:
     threads, cpus = _crowd(on_host)
     host = on_host[0].host
     if _longest_wait(threads) >= least:
@@ -150,11 +150,10 @@ NEEDS_ALL_THREADS = True
 
 
 def rules(run: Evidence) -> Iterator[Claim]:
-    by_host = defaultdict(list)
-    for thread in placement.summarize(run.profile):
-        if thread.ready >= _BUSY * run.elapsed:
-            by_host[thread.host].append(thread)
-    if by_host:
-        worst = max(by_host.values(), key=_longest_wait)
-        if claim := _claim(run, worst, len(by_host)):
+    placements, least = Placements(run.profile), max(_WAITING * run.elapsed, _LEAST_SECONDS)
+    busy = placements.known[placements.ready[placements.known] >= _BUSY * run.elapsed]
+    waits, hosts = placements.waiting[busy], placements.host[busy]
+    if waits.max(initial=0) >= least:
+        on_worst = placements.of(busy[hosts == hosts[waits.argmax()]])
+        if claim := _claim(run, on_worst, len(np.unique(hosts)), least):
             yield claim

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, SAVING, Claim, Evidence
+from taucmd.analysis.findings.evidence import (
+    COSTLY,
+    NOISE_SECONDS,
+    SAVING,
+    Claim,
+    Evidence,
+    Figures,
+)
 from taucmd.analysis.wording import seconds
-from taucmd.data.profile import COPY_GROUP, KERNEL_GROUP
+from taucmd.data.functions import Role
 
 _BUSY = 0.5
 
 
 def _device(run: Evidence) -> Iterator[Claim]:
-    groups = np.array([function.group for function in run.profile.functions])
-    kernels, copies = (run.exclusive.mean[groups == g].sum() for g in (KERNEL_GROUP, COPY_GROUP))
-    evidence = {"kernel_seconds": kernels, "copy_seconds": copies}
+    kernels, copies = run.mean_time_in(Role.KERNEL), run.mean_time_in(Role.COPY)
+    evidence: Figures = {"kernel_seconds": kernels, "copy_seconds": copies}
     if copies > kernels and run.is_costly(copies):
         yield Claim(
             "device_copies",
@@ -34,12 +38,7 @@ def _device(run: Evidence) -> Iterator[Claim]:
 
 
 def _shmem(run: Evidence) -> Iterator[Claim]:
-    calls = np.array(
-        [
-            f.group == "SHMEM" and not f.name.startswith(("shmem_init", "shmem_fin", "start_"))
-            for f in run.profile.functions
-        ]
-    )
+    calls = run.profile.has_role([Role.SHMEM])
     if (time := run.exclusive.mean[calls].sum()) > max(2 * COSTLY * run.total, NOISE_SECONDS):
         top = run.largest(run.exclusive.mean, calls)
         yield Claim(

@@ -8,11 +8,12 @@ import numpy as np
 from taucmd.analysis import sampling_error, summary
 from taucmd.analysis.efficiency import Efficiency, efficiency
 from taucmd.analysis.short_names import display_names, short_names
-from taucmd.analysis.teams import Flags, Teams, teams_of
+from taucmd.analysis.teams import Teams, teams_of
+from taucmd.data.columns import Flags, Floats
+from taucmd.data.functions import MPI_CALLS, WORK, Role
 from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
-from taucmd.data.rows import Floats
 
 COSTLY = 0.05  # the share of a run from which a loss is worth a sentence
 NOISE_SECONDS = 0.01
@@ -69,9 +70,7 @@ class Evidence:
         self.functions = summary.functions(profile, metric)
         self.exclusive = self.functions.exclusive
         self.total = float(self.exclusive.mean.sum())
-        self.is_mpi = np.array([f.is_mpi for f in profile.functions], bool)
-        self.outside = np.array([f.starts_or_ends_mpi for f in profile.functions], bool)
-        self.is_code = np.array([f.is_code for f in profile.functions], bool)
+        self.is_mpi, self.is_code = profile.has_role(MPI_CALLS), profile.has_role(WORK)
         self.elapsed = Result("", None, profile).elapsed or 0
         # A function's time is summed over a rank's threads, which run side by side.
         self.to_elapsed = min(1, self.elapsed / self.total) if self.total else 1
@@ -90,7 +89,9 @@ class Evidence:
 
     def error(self, function: int, statistic: str = "mean") -> float:
         """That of its exclusive time, from sampling."""
-        return sampling_error.margin(self._variances[function], self.profile.rank_count, statistic)
+        return sampling_error.margin(
+            float(self._variances[function]), self.profile.rank_count, statistic
+        )
 
     def is_costly(self, time: float) -> bool:
         return time >= max(COSTLY * self.elapsed, NOISE_SECONDS)
@@ -103,8 +104,11 @@ class Evidence:
         side. Other threads may take turns, as Python's do."""
         if not self.teams:
             return min(float(self.exclusive.max[function]), self.elapsed)
-        flat = self.profile.flat
-        return float(flat.exclusive[flat.item == function, self.metric].max(initial=0))
+        rows = summary.rows_of(self.profile, [function])
+        return float(rows.exclusive[:, self.metric].max(initial=0))
+
+    def mean_time_in(self, *roles: Role) -> float:
+        return float(self.exclusive.mean[self.profile.has_role(roles)].sum())
 
     def name(self, function: int) -> str:
         """Shortened, but not to that of another function that matters."""

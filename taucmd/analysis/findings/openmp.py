@@ -1,11 +1,11 @@
 """Findings about OpenMP: threads that wait for each other, and time with one thread at work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from taucmd.analysis import sampling_error
+from taucmd.analysis import sampling_error, summary
 from taucmd.analysis.findings.evidence import (
     NOISE_SECONDS,
     SAVING,
@@ -14,18 +14,13 @@ from taucmd.analysis.findings.evidence import (
     Figures,
     file_and_line,
 )
-from taucmd.analysis.teams import Flags, Teams
+from taucmd.analysis.teams import Teams
 from taucmd.analysis.wording import counted, seconds
-from taucmd.data.profile import (
-    CORE_WAIT,
-    OFF_CPU,
-    OPENMP_RUNTIME_GROUP,
-    OPENMP_WAIT_GROUP,
-    ROOT,
-    SharedWork,
-)
-from taucmd.data.rows import Floats, Ints, sum_by
+from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.functions import IN_OPENMP_RUNTIME, MPI_CALLS, OPENMP_WAITS, Role
+from taucmd.data.lines import SharedWork
 
+_AT_WORK = frozenset(Role) - IN_OPENMP_RUNTIME - {Role.CORE_WAIT}
 _SERIAL = 0.1  # of the run
 _SHORT_REGION = 50e-6  # seconds
 
@@ -36,10 +31,10 @@ class _Waits(NamedTuple):
     mean: float  # over a team's threads, and then over ranks
 
 
-def _waits(teams: Teams, kinds: Flags) -> _Waits:
+def _waits(teams: Teams, roles: Iterable[Role]) -> _Waits:
     """In the region that has the most of such waiting."""
-    rows = kinds[teams.function] & (teams.region >= 0)
-    region = int(sum_by(teams.region[rows], teams.time[rows], len(kinds)).argmax())
+    rows = teams.has_role(roles)
+    region = int(sum_by(teams.region[rows], teams.time[rows], 1).argmax())
     waits = teams.by_thread(rows & (teams.region == region))
     return _Waits(
         region, waits, float((waits / teams.sizes[teams.rank_of]).sum() / len(teams.sizes))
@@ -48,14 +43,15 @@ def _waits(teams: Teams, kinds: Flags) -> _Waits:
 
 def _uneven_work(run: Evidence, region: int, team: Ints) -> tuple[SharedWork, Floats] | None:
     """The region's most uneven loop or line, if the samples prove it so, and each thread's time."""
-    profile, rows = run.profile, run.profile.work_rows
+    profile = run.profile
+    rows = profile.work_rows.of_threads(np.isin(np.arange(len(profile.threads)), team)).whole()
     best, most = None, 0.0
     for index, work in enumerate(profile.shared_work):
-        if rows is None or work.region != region:
+        if work.region != region:
             continue
         own = rows.where(np.flatnonzero(rows.item == index))
         times, counts = (
-            sum_by(own.thread, values, len(profile.threads))[team]
+            sum_by(own.thread, values, len(team))
             for values in (own.exclusive[:, run.metric], own.calls)
         )
         ends = (times.argmax(), times.argmin())
@@ -75,14 +71,14 @@ def _better_schedule(work: SharedWork) -> str | None:
     return f"schedule(dynamic) on {where}"
 
 
-def _imbalance(run: Evidence, teams: Teams, at_barriers: Flags, at_work: Flags) -> Iterator[Claim]:
-    region, waits, saving = _waits(teams, at_barriers)
+def _imbalance(run: Evidence, teams: Teams) -> Iterator[Claim]:
+    region, waits, saving = _waits(teams, OPENMP_WAITS - {Role.OPENMP_LOCK_WAIT})
     if not run.is_costly(saving):
         return
     inside = teams.region == region
     rank = teams.rank_of[waits.argmax()]
     team = np.flatnonzero((teams.rank_of == rank) & (teams.by_thread(inside) > 0))
-    times = teams.by_thread(inside & at_work[teams.function])[team]
+    times = teams.by_thread(inside & teams.has_role(_AT_WORK))[team]
     evidence: Figures = {"seconds": saving, "rank": int(run.profile.ranks[rank])}
     subject, try_ = f"in {run.name(region)}", None
     uneven = _uneven_work(run, region, team)
@@ -107,8 +103,8 @@ def _imbalance(run: Evidence, teams: Teams, at_barriers: Flags, at_work: Flags) 
             f"Waiting at barriers: {subject}, the mean thread waits {seconds(saving)}, though all "
             "have about the same work in total."
         )
-        flat = run.profile.flat
-        calls = flat.calls[(flat.item == region) & (flat.thread == team[0])].sum()
+        rows = summary.rows_of(run.profile, [region])
+        calls = rows.calls[rows.thread == team[0]].sum()
         cure = "They are slow by turns: evening that out"
         if calls and times.mean() / calls < _SHORT_REGION:
             each = seconds(times.mean() / calls)
@@ -117,8 +113,9 @@ def _imbalance(run: Evidence, teams: Teams, at_barriers: Flags, at_work: Flags) 
     yield Claim("thread_imbalance", text, evidence, remedy, saving, region, try_)
 
 
-def _locks(run: Evidence, teams: Teams, at_locks: Flags) -> Iterator[Claim]:
-    region, waits, saving = _waits(teams, at_locks)
+def _locks(run: Evidence, teams: Teams) -> Iterator[Claim]:
+    region, waits, saving = _waits(teams, [Role.OPENMP_LOCK_WAIT])
+    at_locks = run.profile.has_role([Role.OPENMP_LOCK_WAIT])
     error = sum(run.error(lock) for lock in np.flatnonzero(at_locks).tolist()) / teams.sizes.mean()
     if run.is_costly(saving - error):
         yield Claim(
@@ -132,19 +129,24 @@ def _locks(run: Evidence, teams: Teams, at_locks: Flags) -> Iterator[Claim]:
         )
 
 
-def _serial(run: Evidence, teams: Teams, at_work: Flags) -> Iterator[Claim]:
+def _serial(run: Evidence, teams: Teams) -> Iterator[Claim]:
     """By the threads that start regions: the others are idle between them."""
-    profile = run.profile
-    starters = teams.members & (profile.threads[:, 2] == 0)
-    computes = at_work & ~run.is_mpi & [f.name != OFF_CPU for f in profile.functions]
-    rows = starters[teams.thread] & (teams.region < 0) & computes[teams.function]
-    times = sum_by(teams.function[rows], teams.time[rows], len(at_work)) / len(teams.sizes)
+    profile, totals = run.profile, run.profile.summaries.tree
+    computes = profile.has_role(_AT_WORK - MPI_CALLS - {Role.OFF_CPU})[profile.paths.function]
+    is_serial = computes & (profile.summaries.regions < 0)
+    of_all_threads = totals.exclusive[is_serial[totals.item], run.metric].sum()
+    if of_all_threads / len(teams.sizes) < _SERIAL * run.elapsed:
+        return
+    rows = profile.tree.of_items(is_serial)
+    rows = rows.where((teams.members & (profile.threads[:, 2] == 0))[rows.thread])
+    functions, values = profile.paths.function[rows.item], rows.exclusive[:, run.metric]
+    times = sum_by(functions, values, len(profile.functions)) / len(teams.sizes)
     time, size = times.sum(), teams.sizes.mean()
     saving = time * (1 - 1 / size)
     if time < _SERIAL * run.elapsed or saving < NOISE_SECONDS:
         return
     top = int(times.argmax())
-    is_named = profile.functions[top].name != ROOT and times[top] > run.error(top)
+    is_named = profile.functions[top].role != Role.ROOT and times[top] > run.error(top)
     part = f", {seconds(times[top])} of it in {run.name(top)}" if is_named else ""
     outside = "parallel regions and MPI" if run.is_mpi.any() else "parallel regions"
     yield Claim(
@@ -162,12 +164,6 @@ NEEDS_ALL_THREADS = True
 
 
 def rules(run: Evidence) -> Iterator[Claim]:
-    if not (teams := run.teams):
-        return
-    functions = run.profile.functions
-    waits = np.array([function.group == OPENMP_WAIT_GROUP for function in functions])
-    at_locks = waits & [function.name.endswith(" wait") for function in functions]
-    at_work = ~waits & [f.group != OPENMP_RUNTIME_GROUP and f.name != CORE_WAIT for f in functions]
-    yield from _imbalance(run, teams, waits & ~at_locks, at_work)
-    yield from _locks(run, teams, at_locks)
-    yield from _serial(run, teams, at_work)
+    if teams := run.teams:
+        for rule in (_imbalance, _locks, _serial):
+            yield from rule(run, teams)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence, Overhead
 from taucmd.analysis.wording import counted, seconds
-from taucmd.data.profile import CALL_COST
+from taucmd.data.metadata import CALL_COST
 from taucmd.data.record import TrialRecord
 
 
@@ -23,10 +25,7 @@ def _cure_for_hooks(record: TrialRecord) -> str:
 
 def _of_hooks(run: Evidence) -> Claim | None:
     calls = run.functions.calls.mean
-    try:
-        each = float(run.profile.metadata.of_thread(0).get(CALL_COST, "0"))
-    except ValueError:
-        return None
+    each = float(np.nan_to_num(run.profile.metadata.numbers(CALL_COST)[0]))
     cost = each * calls[run.is_code].sum() * run.to_elapsed
     if run.record.setting("compensate") or not run.is_costly(cost):
         return None

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from taucmd.analysis import events, mpi, sampling_error, summary
+from taucmd.analysis import mpi, sampling_error, summary
 from taucmd.analysis.efficiency import Efficiency
 from taucmd.analysis.findings.evidence import (
     COSTLY,
@@ -15,12 +13,11 @@ from taucmd.analysis.findings.evidence import (
     Figures,
 )
 from taucmd.analysis.wording import ranks, seconds, size
-from taucmd.data.profile import OFF_CPU, ROOT
-from taucmd.data.rows import Floats, sum_by
+from taucmd.data.columns import Floats, sum_by
+from taucmd.data.functions import MPI_CALLS, WORK, Role
 
 _WAITING, _BALANCED = 0.10, 0.9
 _FLOOD_MESSAGES, _FLOOD_RATE, _FLOOD_BYTES = 5000, 1000, 1024  # per rank; per second; mean
-_POINT_TO_POINT = ("send", "recv", "wait", "test", "probe", "start")
 
 
 def _uneven_function(run: Evidence, busiest: int) -> tuple[int, Floats] | None:
@@ -28,16 +25,13 @@ def _uneven_function(run: Evidence, busiest: int) -> tuple[int, Floats] | None:
     if that is within the sampling error. Of a team, the thread that calls MPI is compared."""
     profile = summary.restricted(run.profile, None, 0) if run.teams else run.profile
     values = summary.functions(profile, run.metric).exclusive
-    rows = summary.by_rank(profile, profile.flat)
-    rows = rows.where(np.flatnonzero(rows.thread == busiest))
+    rows = profile.flat.of_threads(profile.rank_of == busiest).whole()
     excess = sum_by(rows.item, rows.exclusive[:, run.metric], len(run.is_mpi)) - values.mean
-    function = run.largest(
-        excess, run.is_code | [f.name in (ROOT, OFF_CPU) for f in profile.functions]
-    )
+    function = run.largest(excess, profile.has_role(WORK | {Role.ROOT, Role.OFF_CPU}))
     variance = sampling_error.Samples(profile, run.metric).by_function()[function]
     if excess[function] <= sampling_error.margin(variance, profile.rank_count, "max"):
         return None
-    return function, values.across_ranks(function)
+    return function, summary.across_ranks(profile, run.metric, [function])[0]
 
 
 def _imbalance(run: Evidence, efficiency: Efficiency) -> Iterator[Claim]:
@@ -51,10 +45,9 @@ def _imbalance(run: Evidence, efficiency: Efficiency) -> Iterator[Claim]:
         return
     function, times = _uneven_function(run, int(useful.argmax())) or (None, useful)
     name, try_ = "the work outside MPI", None
-    if function is not None and run.name(function) != ROOT:
-        name = (
-            "being blocked, off the CPU," if run.name(function) == OFF_CPU else run.name(function)
-        )
+    role = Role.ROOT if function is None else run.profile.functions[function].role
+    if function is not None and role != Role.ROOT:
+        name = "being blocked, off the CPU," if role == Role.OFF_CPU else run.name(function)
     elif not run.record.setting("sample", False):
         try_ = "tau measurement edit --sample"
     slow = numbers[times >= times.max() - (times.max() - times.mean()) / 10].tolist()
@@ -84,7 +77,9 @@ def _least_in_mpi(efficiency: Efficiency, in_mpi: Floats) -> float:
 
 def _waiting(run: Evidence, efficiency: Efficiency, in_mpi: Floats) -> Iterator[Claim]:
     share = efficiency.mpi_share or 0
-    call = run.largest(run.exclusive.mean, run.is_mpi & ~run.outside)
+    call = run.largest(
+        run.exclusive.mean, run.profile.has_role(MPI_CALLS - {Role.MPI_START_OR_END})
+    )
     if share - run.error(call) / efficiency.runtime < _WAITING or in_mpi.max() < NOISE_SECONDS:
         return
     saving, try_ = _least_in_mpi(efficiency, in_mpi), None
@@ -96,7 +91,7 @@ def _waiting(run: Evidence, efficiency: Efficiency, in_mpi: Floats) -> Iterator[
             f"turns. Curing that could save up to {SAVING}."
         )
         try_ = "tau select trace" if run.record.setting("trace") == "none" else None
-    rank = int(run.profile.ranks[run.exclusive.across_ranks(call).argmax()])
+    rank = int(summary.ranks_at_extremes(run.profile, run.metric, call)[1])
     yield Claim(
         "mpi_wait",
         f"Waiting in MPI: {share:.0%} of the time from MPI_Init to MPI_Finalize, most in "
@@ -110,12 +105,11 @@ def _waiting(run: Evidence, efficiency: Efficiency, in_mpi: Floats) -> Iterator[
 
 
 def _small_messages(run: Evidence, efficiency: Efficiency, in_mpi: Floats) -> Iterator[Claim]:
-    sent = next((e for e in events.summarize(run.profile) if e.name == mpi.SENT), None)
+    sent = mpi.sent(run.profile)
     if not sent or sent.mean >= _FLOOD_BYTES:
         return
     each = sent.count / run.profile.rank_count
-    names = (function.name.lower() for function in run.profile.functions)
-    calls = run.is_mpi & [any(word in name for word in _POINT_TO_POINT) for name in names]
+    calls = run.profile.has_role([Role.MPI_POINT_TO_POINT])
     saving = min(run.exclusive.mean[calls].sum(), _least_in_mpi(efficiency, in_mpi))
     is_flood = each >= max(_FLOOD_MESSAGES, _FLOOD_RATE * efficiency.runtime)
     if is_flood and saving >= COSTLY * efficiency.runtime:

@@ -7,7 +7,7 @@ import numpy as np
 from taucmd.analysis import crashes, files, memory, ratios
 from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence
 from taucmd.analysis.wording import counted, ranks, seconds, size
-from taucmd.data.profile import IO_GROUP
+from taucmd.data.functions import Role
 
 _MANY_A_SECOND, _SECONDS_AN_ALLOCATION = 1e6, 2e-8  # what malloc and free cost at the least
 _UNEVEN, _LARGE = 1.5, 100e6
@@ -60,8 +60,7 @@ def _memory(run: Evidence) -> Iterator[Claim]:
 
 
 def _files(run: Evidence) -> Iterator[Claim]:
-    is_io = [IO_GROUP in f.group or f.name.startswith("MPI_File_") for f in run.profile.functions]
-    time = run.exclusive.mean[is_io].sum()
+    time = run.mean_time_in(Role.IO, Role.MPI_FILE)
     if time < max(2 * COSTLY * run.total, NOISE_SECONDS):
         return
     for top in files.summarize(run.profile)[:1]:

@@ -1,45 +1,44 @@
 """Findings that only a trace can give: who waited for whom, and what the run's length hangs on."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from taucmd.analysis.causes import Share, causes
+import numpy as np
+
 from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence
 from taucmd.analysis.wording import counted, seconds
+from taucmd.data.columns import Ints, sum_by
+from taucmd.data.functions import Role
 from taucmd.data.libraries import is_system_library
-from taucmd.data.profile import ROOT, Profile
-from taucmd.store.trace_file import Trace
+from taucmd.data.numbering import numbered
+from taucmd.data.profile import Profile
+from taucmd.data.trace.shares import Shares, WaitKind
 
 _TITLES = {
-    "late sender": ("late_sender", "Late sender", "send"),
-    "late receiver": ("late_receiver", "Late receiver", "receive"),
-    "collective": ("collective_wait", "Waiting at collectives", "join in"),
+    WaitKind.LATE_SENDER: ("late_sender", "Late sender", "send"),
+    WaitKind.LATE_RECEIVER: ("late_receiver", "Late receiver", "receive"),
+    WaitKind.COLLECTIVE: ("collective_wait", "Waiting at collectives", "join in"),
 }
 
 
-def _own_function(profile: Profile, path: int) -> int:
-    """The function at the end of a path; or for one of the system's, its caller."""
-    parents, functions = profile.paths.parent, profile.paths.function
-    while parents[path] >= 0 and is_system_library(profile.functions[functions[path]].library):
-        path = int(parents[path])
-    return int(functions[path])
+def _own_functions(profile: Profile) -> Ints:
+    """The function at the end of each path; or for one of the system's, its caller."""
+    is_own = np.array([not is_system_library(each.library) for each in profile.functions], bool)
+    return profile.paths.function[profile.paths.forest.innermost(is_own[profile.paths.function])]
 
 
 def _name(run: Evidence, function: int) -> str:
-    return "code without a timer or a sample" if run.name(function) == ROOT else run.name(function)
+    if run.profile.functions[function].role == Role.ROOT:
+        return "code without a timer or a sample"
+    return run.name(function)
 
 
-def _top(trace: Trace, shares: list[Share]) -> tuple[int, int, float]:
+def _top(profile: Profile, shares: Shares) -> tuple[int, int, float]:
     """The rank and the function that have the most of them, and its seconds."""
-    totals: Counter[tuple[int, int]] = Counter()
-    for share in shares:
-        key = (
-            int(trace.profile.threads[share.thread, 0]),
-            _own_function(trace.profile, share.path),
-        )
-        totals[key] += share.seconds  # type: ignore[assignment]
-    [((rank, function), value)] = totals.most_common(1)
-    return rank, function, value
+    ranks, functions = profile.threads[shares.thread, 0], _own_functions(profile)[shares.item]
+    pairs, firsts = numbered(ranks, functions)
+    totals = sum_by(pairs, shares.seconds, len(firsts))
+    row = firsts[totals.argmax()]
+    return int(ranks[row]), int(functions[row]), float(totals.max())
 
 
 NEEDS_ALL_THREADS = True
@@ -49,20 +48,22 @@ def rules(run: Evidence) -> Iterator[Claim]:
     trace = run.trace
     if not trace or trace.profile is not run.profile:
         return
-    found, profile = causes(trace), trace.profile
-    length = sum(share.seconds for share in found.critical_path)
+    found, profile = trace.causes, trace.profile
+    length = float(found.critical_path.seconds.sum())
     for kind, (key, title, verb) in _TITLES.items():
-        waits, blamed = (
-            [s for s in shares if s.kind == kind] for shares in (found.waits, found.causes)
-        )
-        total = sum(share.seconds for share in waits)
+        waits, blamed = (each.where(each.kind == kind) for each in (found.waits, found.causes))
+        total = float(waits.seconds.sum())
         if not blamed or total / profile.rank_count < max(COSTLY * length, NOISE_SECONDS):
             continue
-        worst, (rank, function, part) = waits[0], _top(trace, blamed)
+        (rank, function, part), longest, count = (
+            _top(profile, blamed),
+            waits.seconds[0],
+            waits.count[0],
+        )
         text = (
-            f"{title}: rank {profile.threads[worst.thread, 0]} waits {seconds(worst.seconds)} in "
-            f"{run.name(int(profile.paths.function[worst.path]))} ({counted(worst.count, 'time')}, "
-            f"{seconds(worst.seconds / worst.count)} each) for another to {verb}. "
+            f"{title}: rank {profile.threads[waits.thread[0], 0]} waits {seconds(longest)} in "
+            f"{run.name(int(profile.paths.function[waits.item[0]]))} ({counted(count, 'time')}, "
+            f"{seconds(longest / count)} each) for another to {verb}. "
             f"{min(part / total, 1):.0%} of such waiting is caused by "
             f"{_name(run, function)} on rank {rank}."
         )
@@ -70,7 +71,7 @@ def rules(run: Evidence) -> Iterator[Claim]:
         evidence = {"seconds": mean, "rank": rank, "share": min(part / total, 1)}
         yield Claim(key, text, {**evidence}, saving=mean, function=function)
     if found.waits and length >= NOISE_SECONDS:
-        rank, function, part = _top(trace, found.critical_path)
+        rank, function, part = _top(profile, found.critical_path)
         text = (
             f"Critical path: {part / length:.0%} of its {seconds(length)} is in "
             f"{_name(run, function)} on rank {rank}. Only time off this path shortens the run."

@@ -52,7 +52,7 @@ def compare(
 ) -> None:
     """Say whether a change helped, in which functions, and what else was different."""
     from taucmd.analysis import comparison
-    from taucmd.data.profile import is_time
+    from taucmd.formats.spelling.metrics import metric_named
     from taucmd.report import studies
     from taucmd.settings.declaration import number
 
@@ -63,7 +63,7 @@ def compare(
     found = comparison.compare(
         *(_completed(sources.load_group(r), metric) for r in (before, after))
     )
-    unit = "s" if metric is None or is_time(metric) else metric
+    unit = "s" if metric is None or metric_named(metric).is_time else metric
     if as_json:
         print_json(studies.comparison_json(found))
     elif html:

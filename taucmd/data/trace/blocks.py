@@ -1,12 +1,13 @@
 """A run of one thread's events, as arrays. Times are in nanoseconds."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from taucmd.data.rows import Floats, Ints
+from taucmd.data.columns import Floats, Ints
+from taucmd.data.numbering import stable_order
 
 BLOCK_EVENTS = 1 << 18
 
@@ -34,26 +35,41 @@ TIMES = ("begin", "end", "posted")
 Transfers = NDArray[Any]
 
 
+class TransferColumns(Protocol):
+    """All transfers of a trace, thread by thread. A column may be read anew each time."""
+
+    def __getitem__(self, field: str, /) -> Ints: ...
+
+
 @dataclass(frozen=True)
 class Block:
     time: Ints
     kind: Ints
-    item: Ints  # a path; for a VALUE, the number of its name
+    item: Ints  # a path; for a VALUE, the number of its event
+    within: Ints  # the path of the timer that was innermost up to the event; at first, the root
     values: Floats = field(default_factory=lambda: np.zeros(0))  # one for each VALUE
     transfers: Transfers = field(default_factory=lambda: np.zeros(0, TRANSFER))
 
 
-def timers_block(times: list[int], kinds: list[int], paths: list[int]) -> Block:
-    return Block(np.array(times, np.int64), np.array(kinds, np.uint8), np.array(paths, np.int32))
-
-
 @dataclass(frozen=True)
 class Nesting:
-    """For each event of a block."""
+    """Which timers were open around each event of a block. The item of no timer is -1."""
 
-    own: Ints  # the item of the innermost open timer; for a LEAVE, the one that it closes
-    since: Ints  # when that one was entered
-    after: Ints  # the item of the innermost timer once the event is over; -1 if none
+    _items: Ints
+    _times: Ints
+    _innermost: Ints  # a place in those two: before the first event, and then after each
+
+    @property
+    def before(self) -> Ints:
+        return self._items[self._innermost[:-1]]
+
+    @property
+    def after(self) -> Ints:
+        return self._items[self._innermost[1:]]
+
+    def since(self, events: Ints) -> Ints:
+        """When the timer was entered that is innermost before each of these."""
+        return self._times[self._innermost[events]]
 
 
 class TimerStack:
@@ -63,31 +79,22 @@ class TimerStack:
         self.items, self.times = np.zeros(0, np.int32), np.zeros(0, np.int64)
 
     def follow(self, time: Ints, kind: Ints, item: Ints) -> Nesting:
-        enters, leaves, carried = kind <= RESUME, kind == LEAVE, len(self.items)
-        depth = carried + np.cumsum(enters.astype(np.int64) - leaves)
-        if depth.min(initial=0) < 0:
+        # The open timers come first, as if just entered; and before them one for depth 0.
+        carried = len(self.items) + 1
+        items = np.concatenate([[-1], self.items, item], dtype=np.int32)
+        times = np.concatenate([[0], self.times, time])
+        enters = np.concatenate([np.ones(carried, bool), kind <= RESUME])
+        steps = enters.astype(np.int8)
+        steps[carried:] -= kind == LEAVE
+        depth = np.cumsum(steps, dtype=np.int32) - 1
+        if depth.min() < 0:
             raise ValueError("a timer is left that was not entered")
-        # Entries by depth, then by place. The first stands for depth 0, where nothing is open.
-        at = np.flatnonzero(enters)
-        keys = np.concatenate([np.arange(carried + 1) << 32, depth[at] << 32 | (at + 1)])
-        order = np.argsort(keys, kind="stable")
-        keys, place = keys[order], np.arange(1, len(kind) + 1)
-        items = np.concatenate([[-1], self.items, item[at]]).astype(np.int32)[order]
-        times = np.concatenate([[0], self.times, time[at]])[order]
-
-        def latest(level: Ints, before: Ints | int) -> Ints:
-            return np.searchsorted(keys, level << 32 | before, "right") - 1
-
-        after = latest(depth, place)
-        own = after.copy()
-        own[leaves] = latest(depth[leaves] + 1, place[leaves])
-        if len(kind):
-            still_open = latest(np.arange(1, depth[-1] + 1), len(kind))
-            self.items, self.times = items[still_open], times[still_open]
-        return Nesting(items[own], times[own], items[after])
-
-    def closing(self, time: int, keep: int = 0) -> Block:
-        """Leaves all but the outermost `keep`."""
-        paths = self.items[keep:][::-1].tolist()
-        self.items, self.times = self.items[:keep], self.times[:keep]
-        return timers_block([time] * len(paths), [LEAVE] * len(paths), paths)
+        # Among the events that end at one depth, each is inside the last that entered a timer.
+        order = stable_order(depth)
+        entered = np.flatnonzero(enters[order])
+        innermost = np.empty(len(order), np.int64)
+        innermost[order] = np.repeat(order[entered], np.diff(entered, append=len(order)))
+        entries = order[entered]
+        last = np.searchsorted(depth[entries], np.arange(1, depth[-1] + 1, dtype=np.int32), "right")
+        self.items, self.times = items[entries[last - 1]], times[entries[last - 1]]
+        return Nesting(items, times, innermost[carried - 1 :])

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from taucmd.data.rows import Floats, Ints
+from taucmd.data.columns import Columns, Floats, Ints
+from taucmd.data.numbering import stable_order
 from taucmd.data.trace import matching
-from taucmd.data.trace.blocks import Transfers
+from taucmd.data.trace.blocks import TransferColumns
 
 _MAX_DRIFT = 2e-3
 _MAX_ROUNDS = 1000
@@ -63,14 +64,23 @@ def _fit(least: _Bounds, most: _Bounds, origin: int) -> Correction:
 
 
 def _rows_by_clock(clock: Ints, count: int) -> list[Ints]:
-    order = np.argsort(clock, kind="stable")
+    order = stable_order(clock)
     return list(np.split(order, np.searchsorted(clock[order], np.arange(1, count))))
+
+
+@dataclass(frozen=True)
+class _Joins(Columns):
+    """The calls that make up barriers."""
+
+    id: Ints
+    begin: Ints
+    end: Ints
 
 
 class _Evidence:
     """Messages and barriers, with the times of the clocks that have been placed."""
 
-    def __init__(self, transfers: Transfers, clock: Ints, count: int) -> None:
+    def __init__(self, transfers: TransferColumns, clock: Ints, count: int) -> None:
         sends, receives = matching.messages(transfers)
         apart = clock[sends] != clock[receives]
         sends, receives, joins = sends[apart], receives[apart], matching.joins_all(transfers)
@@ -79,8 +89,9 @@ class _Evidence:
         self.sent_by, self.received_by = (
             _rows_by_clock(c, count) for c in (self.sender, self.receiver)
         )
-        self._joins = [transfers[joins[rows]] for rows in _rows_by_clock(clock[joins], count)]
-        barriers = transfers["id"][joins].max(initial=-1) + 1
+        of_all = _Joins(*(transfers[key][joins] for key in ("id", "begin", "end")))
+        self._joins = [of_all.where(rows) for rows in _rows_by_clock(clock[joins], count)]
+        barriers = int(of_all.id.max(initial=-1)) + 1
         self._all_in, self._first_out = np.zeros(barriers, np.int64), np.full(barriers, 2**63 - 1)
         self._left, self._arrived = self.left.copy(), self.arrived.copy()
         self._placed = np.zeros(count, bool)
@@ -88,12 +99,12 @@ class _Evidence:
     def bounds(self, clock: int, origin: int) -> tuple[_Bounds, _Bounds]:
         inward = self.received_by[clock][self._placed[self.sender[self.received_by[clock]]]]
         outward = self.sent_by[clock][self._placed[self.receiver[self.sent_by[clock]]]]
-        joins = self._joins[clock][self._all_in[self._joins[clock]["id"]] > 0]
+        joins = self._joins[clock].where(self._all_in[self._joins[clock].id] > 0)
         pairs = (
-            ((self.arrived[inward], joins["end"]), (self._left[inward], self._all_in[joins["id"]])),
+            ((self.arrived[inward], joins.end), (self._left[inward], self._all_in[joins.id])),
             (
-                (self.left[outward], joins["begin"]),
-                (self._arrived[outward], self._first_out[joins["id"]]),
+                (self.left[outward], joins.begin),
+                (self._arrived[outward], self._first_out[joins.id]),
             ),
         )
         joined = ((np.concatenate(own), np.concatenate(other)) for own, other in pairs)
@@ -105,8 +116,8 @@ class _Evidence:
         self._left[self.sent_by[clock]] = correct(self.left[self.sent_by[clock]])
         self._arrived[self.received_by[clock]] = correct(self.arrived[self.received_by[clock]])
         joins = self._joins[clock]
-        np.maximum.at(self._all_in, joins["id"], correct(joins["begin"]))
-        np.minimum.at(self._first_out, joins["id"], correct(joins["end"]))
+        np.maximum.at(self._all_in, joins.id, correct(joins.begin))
+        np.minimum.at(self._first_out, joins.id, correct(joins.end))
 
 
 def _add_steps(evidence: _Evidence, corrections: list[Correction]) -> None:
@@ -126,10 +137,10 @@ def _add_steps(evidence: _Evidence, corrections: list[Correction]) -> None:
             return
 
 
-def corrections(transfers: Transfers, clock: Ints, count: int) -> list[Correction]:
+def corrections(transfers: TransferColumns, clock: Ints, count: int) -> list[Correction]:
     """For each of `count` clocks. `clock` is that of each transfer, and they are matched."""
     found = [Correction() for _ in range(count)]
-    if count < 2 or not len(transfers):
+    if count < 2 or not len(clock):
         return found
     evidence, origin = _Evidence(transfers, clock, count), int(transfers["begin"].min())
     waiting = list(range(count))

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taucmd.data.rows import Ints
-from taucmd.data.trace.blocks import Block, TimerStack
-from taucmd.errors import TauError
+from taucmd.data.columns import Ints
+from taucmd.data.trace.blocks import Block
 
 
 @dataclass(frozen=True)
@@ -16,23 +15,21 @@ class Spans:
 
     thread: int
     block: Block
-    start: Ints
-    path: Ints
+    bounds: Ints  # one more than there are spans
+
+    @property
+    def start(self) -> Ints:
+        return self.bounds[:-1]
+
+    @property
+    def path(self) -> Ints:
+        return self.block.within
 
 
 def spans(blocks: Iterable[tuple[int, Block]]) -> Iterator[Spans]:
     current = -1
     for thread, block in blocks:
         if thread != current:
-            current, stack, time, path = thread, TimerStack(), block.time[:1], block.item[:1]
-        try:
-            after = np.maximum(stack.follow(block.time, block.kind, block.item).after, 0)
-        except ValueError as error:
-            raise TauError(f"the trace is damaged: {error}. Restore it from a copy.") from None
-        yield Spans(
-            thread,
-            block,
-            np.concatenate([time, block.time[:-1]]),
-            np.concatenate([path, after[:-1]]),
-        )
-        time, path = block.time[-1:], after[-1:]
+            current, last = thread, block.time[:1]
+        yield Spans(thread, block, np.concatenate([last, block.time]))
+        last = block.time[-1:]

@@ -11,7 +11,7 @@ from taucmd import discovery
 if TYPE_CHECKING:
     from taucmd.data.profile import Profile
     from taucmd.data.result import Result
-    from taucmd.store.trace_file import Trace
+    from taucmd.data.trace.trace import Trace
 
 
 @dataclass(frozen=True)

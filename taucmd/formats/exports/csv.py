@@ -17,7 +17,7 @@ _TEXT_COLUMNS = ("name", "file", "group")
 
 def columns(profile: Profile) -> dict[str, NDArray[Any]]:
     """The first metric has the plain column names; any others have theirs added."""
-    rows = profile.flat
+    rows = profile.flat.whole()
     table = dict(zip(("rank", "context", "thread"), profile.threads[rows.thread].T, strict=True))
     for key in (*_TEXT_COLUMNS, "line"):
         values = [getattr(function, key) for function in profile.functions]
@@ -25,7 +25,7 @@ def columns(profile: Profile) -> dict[str, NDArray[Any]]:
     table["calls"] = rows.calls.round().astype(np.int64)
     first = profile.time_metric or 0
     for metric in sorted(range(len(profile.metrics)), key=lambda metric: metric != first):
-        suffix = "" if metric == first else f" {profile.metrics[metric]}"
+        suffix = "" if metric == first else f" {profile.metrics[metric].name}"
         table[f"exclusive{suffix}"] = rows.exclusive[:, metric]
         table[f"inclusive{suffix}"] = rows.inclusive[:, metric]
     return table
@@ -41,7 +41,7 @@ def write_csv(profile: Profile, folder: Path) -> list[Path]:
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(table)
-        starts = range(0, len(profile.flat), _CHUNK)
+        starts = range(0, len(table["rank"]), _CHUNK)
         for start in tracked(starts, len(starts), "Writing"):
             part = {key: column[start : start + _CHUNK].tolist() for key, column in table.items()}
             part |= {key: map(_as_text, part[key]) for key in _TEXT_COLUMNS}

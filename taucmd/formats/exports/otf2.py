@@ -3,9 +3,9 @@
 import importlib.util
 from pathlib import Path
 
+from taucmd.data.trace.trace import Trace
 from taucmd.errors import TauError
 from taucmd.formats.exports import Format
-from taucmd.store.trace_file import Trace
 
 
 def _write(trace: Trace, folder: Path) -> list[Path]:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from taucmd.data.rows import Ints
+from taucmd.data.columns import Ints
 from taucmd.data.trace.blocks import RECEIVE, SAMPLE, SEND, VALUE, Block
+from taucmd.data.trace.trace import Trace
 from taucmd.formats.exports import Format
+from taucmd.formats.spelling.events import name_of
 from taucmd.formats.timers import one_line
-from taucmd.store.trace_file import Trace
 
 _TYPES = np.array([1, 1, 2, 3, 4, 3, 3])  # by kind: slice begin and end, instant, counter
 _SEQUENCE = 1
@@ -71,7 +72,7 @@ class _Tracks:
         return self._track((index,), (4, _fields((1, pid), (2, tid), (5, f"thread {number}"))))
 
     def counter(self, index: int, item: int) -> int:
-        number, name = self._trace.profile.threads[index, 2], self._trace.names[item]
+        number, name = self._trace.profile.threads[index, 2], name_of(self._trace.events[item])
         name += f" (thread {number})" * bool(number)
         return self._track((index, name), (5, self._process(index)), (2, name), (8, b""))
 

@@ -12,10 +12,10 @@ _SCHEMA = "https://www.speedscope.app/file-format-schema.json"
 
 
 def write(profile: Profile, folder: Path) -> list[Path]:
-    cut, rows = paths.cut(profile.paths, profile.tree, profile.depth)
-    stacks = paths.last_frames(cut)
+    cut = paths.cut(profile.paths, profile.depth)
+    rows, stacks = cut.rows_of(profile.tree.whole()), cut.paths.last_frames()
     if not len(rows):
-        rows, stacks = profile.flat, [(number,) for number in range(len(profile.functions))]
+        rows, stacks = profile.flat.whole(), [(each,) for each in range(len(profile.functions))]
     metric = profile.time_metric or 0
     rows = rows.where(rows.exclusive[:, metric] > 0)
     profiles = [

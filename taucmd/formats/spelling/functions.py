@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
-from taucmd.data.profile import MPI_GROUP, Function
-from taucmd.formats.timers import ARROW, THROTTLED
+from taucmd.data.functions import Function, Role
+from taucmd.formats.spelling import ARROW
+from taucmd.formats.spelling.roles import MPI_GROUP, role_of
+from taucmd.formats.timers import THROTTLED
 
 _LOCATED = re.compile(r"(.*?) ?\[\{(.*)\} ?\{(\d{1,9})[^{}]*\}(?:-\{[^{}]*\})?\]")
 _MPI_CALL = re.compile(r"(MPI_\w+)\(\)(?: C)?")
@@ -25,7 +27,8 @@ def parse_timer(frame: str, groups: str = "") -> Function:
     if call := _MPI_CALL.fullmatch(name):
         name, kinds = call[1], [MPI_GROUP]
     group = MPI_GROUP if MPI_GROUP in kinds else "|".join(kinds) or "TAU_DEFAULT"
-    return Function(name, file, line, group, throttled=frame.endswith(THROTTLED))
+    is_throttled = frame.endswith(THROTTLED)
+    return Function(name, file, line, group, throttled=is_throttled, role=role_of(name, group))
 
 
 def parse_sampled(frame: str) -> Function:
@@ -33,5 +36,7 @@ def parse_sampled(frame: str) -> Function:
     text = frame.partition("] ")[2].rpartition("[@] ")[2]
     if text.startswith("UNRESOLVED"):
         library = text.removeprefix("UNRESOLVED").partition(" ADDR ")[0].strip()
-        return Function(f"[{library.rpartition('/')[2].strip('[]') or 'unknown code'}]")
-    return parse_timer(text)._replace(group="TAU_DEFAULT")
+        name = library.rpartition("/")[2].strip("[]") or "unknown code"
+        return Function(f"[{name}]", role=Role.UNNAMED)
+    found = parse_timer(text)
+    return found._replace(group="TAU_DEFAULT", role=role_of(found.name, "TAU_DEFAULT"))

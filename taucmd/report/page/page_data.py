@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from taucmd.analysis import calltree, events, mpi, source, summary
-from taucmd.data.profile import Profile, is_time
-from taucmd.data.rows import Floats, Ints, sum_by
+from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.forest import Forest
+from taucmd.data.numbering import numbered
+from taucmd.data.profile import Profile
 
 MAX_ROWS = 128
 MAX_MATRIX = 128
@@ -90,25 +92,21 @@ def _measure(grid: _Grid, bins: _Bins, values: Floats, known: list[Floats]) -> d
 
 def _tree(profile: Profile, metric: int, limit: int, names: dict[int, int]) -> list[list[Any]]:
     """Rows of: parent, name, callers, calls, exclusive, inclusive; for the mean rank."""
-    nodes = list(calltree.walk(calltree.top_down(profile, metric)))
-    threshold = sorted((node.inclusive for node, _ in nodes), reverse=True)[limit : limit + 1]
-    rows: list[list[Any]] = []
-    trail: list[int | None] = []
-    for node, depth in nodes:
-        parent = trail[depth - 1] if depth else -1
-        if parent is None or (threshold and node.inclusive <= threshold[0]):
-            trail[depth:] = [None]
-            continue
-        trail[depth:] = [len(rows)]
+    tree = calltree.top_down(profile, metric)
+    weights = Forest(tree.nodes.parent).least_from_root(tree.nodes.inclusive)
+    threshold = np.sort(tree.nodes.inclusive)[::-1][limit:].max(initial=-np.inf)
+    kept, rows = np.flatnonzero(weights > threshold), []
+    row_of = {-1: -1} | {place: row for row, place in enumerate(kept.tolist())}
+    for node in tree.each(kept):
         name, *callers = (names.setdefault(f, len(names)) for f in (node.function, *node.callers))
         values = _rounded(np.array([node.exclusive, node.inclusive]))
-        rows.append([parent, name, callers, round(node.calls, 2), *values])
+        rows.append([row_of[node.parent], name, callers, round(node.calls, 2), *values])
     return rows
 
 
 def _kept_functions(profile: Profile) -> Ints:
     """Those that matter most in any metric, by exclusive or inclusive value."""
-    flat, count = profile.flat, len(profile.functions)
+    flat, count = profile.summaries.flat, len(profile.functions)
     totals = [sum_by(flat.item, column, count) for column in flat.exclusive.T]
     weights = [total / (total.sum() or 1) for total in totals]
     for column, total in zip(flat.inclusive.T, totals, strict=True):
@@ -121,7 +119,7 @@ def _kept_functions(profile: Profile) -> Ints:
 def _matrix(profile: Profile) -> dict[str, Any] | None:
     if not (traffic := mpi.matrix(profile)):
         return None
-    table = np.array([(t.sender, t.receiver, t.messages, t.bytes) for t in traffic])
+    table = np.column_stack(list(traffic.columns().values()))
     count = int(max(table[:, :2].max(), profile.ranks.max())) + 1
     step = -(-count // MAX_MATRIX)
     size = -(-count // step)
@@ -136,15 +134,18 @@ def _matrix(profile: Profile) -> dict[str, Any] | None:
 @np.errstate(over="ignore", invalid="ignore")
 def _events(profile: Profile, bins: _Bins) -> list[dict[str, Any]]:
     """Events without a calling context come first."""
-    found = sorted(events.summarize(profile), key=lambda event: " : " in event.name)[:MAX_EVENTS]
-    numbers = {name: number for number, name in enumerate(profile.events.names)}
-    kept, table = np.array([numbers[event.name] for event in found], int), profile.events
-    grid = _Grid(bins, table.thread, table.item, kept, len(numbers))
-    counts = grid.total(table.values[:, 0])
-    means = grid.total(table.values[:, 0] * table.values[:, 3]) / np.maximum(counts, 1)
+    found = sorted(events.listed(profile), key=lambda each: bool(profile.events[each.item].path))
+    found = found[:MAX_EVENTS]
+    items, peers = np.array([(each.item, each.peer) for each in found], int).reshape(-1, 2).T
+    rows = profile.event_rows.of_items(np.isin(np.arange(len(profile.events)), items))
+    numbers, firsts = numbered(np.append(items, rows.item), np.append(peers, rows.peer))
+    grid = _Grid(bins, rows.thread, numbers[len(found) :], numbers[: len(found)], len(firsts))
+    counts = grid.total(rows.count)
+    means = grid.total(rows.count * rows.mean) / np.maximum(counts, 1)
     return [
         {
-            **asdict(event),
+            "name": event.name,
+            **event.statistics._asdict(),
             "counts": _rounded(counts[row] / bins.sizes),
             "means": _rounded(np.nan_to_num(means[row])),
         }
@@ -153,13 +154,13 @@ def _events(profile: Profile, bins: _Bins) -> list[dict[str, Any]]:
 
 
 def page_data(profile: Profile) -> dict[str, Any]:
-    bins, kept, flat = _Bins(profile), _kept_functions(profile), profile.flat
+    bins, kept, flat = _Bins(profile), _kept_functions(profile), profile.flat.whole()
     grid = _Grid(bins, flat.thread, flat.item, kept, len(profile.functions))
     names = {function: number for number, function in enumerate(kept.tolist())}
     metrics = []
-    for metric, name in enumerate(profile.metrics):
+    for metric, known_as in enumerate(profile.metrics):
         stated = summary.functions(profile, metric) if profile.summarized else None
-        entry: dict[str, Any] = {"name": name, "isTime": is_time(name)}
+        entry: dict[str, Any] = {"name": known_as.name, "isTime": known_as.is_time}
         for kind in ("exclusive", "inclusive"):
             statistics = ("min", "max", "stddev") if stated else ()
             known = [getattr(stated, kind).of(statistic)[kept] for statistic in statistics]

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from taucmd.data.profile import Numbering, Paths
-from taucmd.data.rows import Ints, sum_by
+from taucmd.data.columns import Ints, sum_by
+from taucmd.data.numbering import Numbering
+from taucmd.data.paths import Paths
 from taucmd.data.trace import matching
 from taucmd.data.trace.blocks import LEAVE, RESUME, SAMPLE
 from taucmd.data.trace.states import Spans, spans
+from taucmd.data.trace.trace import Trace
 from taucmd.errors import UsageError
 from taucmd.report.page.page_data import MAX_NAME
-from taucmd.store.trace_file import Trace
 
 MAX_ROWS = 256
 MAX_SPANS = 250_000  # shared among the rows
@@ -109,7 +110,7 @@ class _Row:
 
 def _messages(trace: Trace, shown: Ints, window: tuple[int, int]) -> tuple[list[list[int]], int]:
     """Rows of: from row, start, to row, end, bytes, tag. And how many there are in all."""
-    transfers, threads = trace.transfers()
+    transfers, threads = trace, trace.transfer_threads()
     sends, receives = matching.messages(transfers)
     row = np.full(len(trace.profile.threads), -1)
     row[shown] = np.arange(len(shown))
@@ -139,7 +140,7 @@ def timeline(
     edges = np.linspace(first, last, MAX_SPANS // len(shown) + 1).astype(np.int64)
     rows: defaultdict[int, _Row] = defaultdict(lambda: _Row(edges))
     gaps: defaultdict[int, _Gaps] = defaultdict(lambda: _Gaps(trace.profile.paths))
-    for part in spans(trace.each_block("Drawing the timeline", shown.tolist())):
+    for part in spans(trace.each_block("Drawing the timeline", shown.tolist(), False)):
         rows[part.thread].add(part.start, part.block.time, gaps[part.thread].functions(part))
     names: Numbering[int] = Numbering()
     plain = not identities[:, 1:].any()

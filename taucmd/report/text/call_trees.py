@@ -1,8 +1,11 @@
 """Which rows of a call tree are shown, and how they are indented."""
 
-from taucmd.analysis import calltree
-from taucmd.analysis.calltree import Node
+import numpy as np
+
+from taucmd.analysis.calltree import CallTree, Node
 from taucmd.analysis.short_names import display_names
+from taucmd.data.columns import Flags
+from taucmd.data.forest import Forest
 from taucmd.data.profile import Profile
 from taucmd.report.query import Query
 
@@ -12,41 +15,34 @@ _DEEPEST_INDENT = 16
 NO_PATHS = "This profile has no call paths. To record them: tau measurement edit --callpath"
 
 
-def visible(
-    profile: Profile, roots: list[Node], query: Query
-) -> tuple[list[tuple[Node, int]], int]:
+def matching_functions(profile: Profile, query: Query) -> Flags:
+    if not query.pattern:
+        return np.ones(len(profile.functions), bool)
+    return np.array([query.matches_function(function) for function in profile.functions], bool)
+
+
+def visible(profile: Profile, tree: CallTree, query: Query) -> tuple[list[Node], int]:
     """The heaviest nodes that fit, each below its parent; with a pattern, only the matches and
-    the paths to and from them."""
-    nodes = list(calltree.walk(roots))
-    wanted, trail, matched_at = set(), list[int](), None
-    for index, (node, depth) in enumerate(nodes):
-        trail[depth:] = [index]
-        matched_at = matched_at if matched_at is not None and depth > matched_at else None
-        if matched_at is None and query.matches_function(profile.functions[node.function]):
-            matched_at = depth
-            wanted.update(trail)
-        elif matched_at is not None:
-            wanted.add(index)
-    weights: list[float] = []
-    for index, (node, depth) in enumerate(nodes):  # A child never outranks its parent.
-        trail[depth:] = [index]
-        weights.append(min(node.inclusive, weights[trail[-2]]) if depth else node.inclusive)
-    kept = sorted(sorted(wanted, key=lambda index: (-weights[index], index))[query.rows])
-    return [nodes[index] for index in kept], len(wanted) - len(kept)
+    the paths to and from them. And how many more there are."""
+    forest, wanted = Forest(tree.nodes.parent), np.arange(len(tree))
+    if query.pattern:
+        matches = matching_functions(profile, query)[tree.nodes.function]
+        leads_to_one = forest.summed_up(matches.astype(np.float64)) > 0
+        wanted = np.flatnonzero(leads_to_one | (forest.outermost(matches) >= 0))
+    weights = forest.least_from_root(tree.nodes.inclusive)  # A child never outranks its parent.
+    kept = np.sort(wanted[np.argsort(-weights[wanted], kind="stable")[query.rows]])
+    return list(tree.each(kept)), len(wanted) - len(kept)
 
 
-def indented_names(profile: Profile, shown: list[tuple[Node, int]]) -> list[tuple[str, str]]:
-    names, deepest = display_names(profile.functions), max((depth for _, depth in shown), default=0)
+def indented_names(profile: Profile, shown: list[Node]) -> list[tuple[str, str]]:
+    names, deepest = display_names(profile.functions), max((n.depth for n in shown), default=0)
     step = 2 if 2 * deepest <= _DEEPEST_INDENT else 1
-    return [
-        (
-            " " * step * depth if depth <= _DEEPEST_INDENT else f"{depth:>{_DEEPEST_INDENT}} ",
-            " > ".join(
-                [
-                    *(["..."] if node.callers else []),
-                    *(names[f] for f in (*node.callers, node.function)),
-                ]
-            ),
-        )
-        for node, depth in shown
-    ]
+
+    def indent(depth: int) -> str:
+        return " " * step * depth if depth <= _DEEPEST_INDENT else f"{depth:>{_DEEPEST_INDENT}} "
+
+    def name(node: Node) -> str:
+        own = " > ".join(names[function] for function in (*node.callers, node.function))
+        return f"... > {own}" if node.callers else own
+
+    return [(indent(node.depth), name(node)) for node in shown]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from taucmd.analysis.wording import seconds
-from taucmd.data.profile import Profile, is_time
+from taucmd.data.profile import Metric, Profile
 from taucmd.report.query import Query
 
 NEGLIGIBLE = 0.0005  # of the whole: such a row would read 0.0%
@@ -14,7 +14,7 @@ _ERROR = "+-"
 
 def formatter(profile: Profile, query: Query, largest: float) -> tuple[str, Callable[[float], str]]:
     """A unit for a whole table, and how its numbers are written."""
-    if not is_time(profile.metrics[query.metric]):
+    if not profile.metrics[query.metric].is_time:
         return "", lambda value: f"{value:.0f}" if abs(value) < 1e7 else f"{value:.3g}"
     if largest < 0.1:
         return " ms", lambda value: f"{value * 1e3:.3f}"
@@ -37,5 +37,7 @@ def add_errors(
             row.insert(2, number(error) if error else "-")
 
 
-def with_unit(metric: str, value: float) -> str:
-    return seconds(value) if is_time(metric) else f"{value:,.0f}" if value < 1e7 else f"{value:.3g}"
+def with_unit(metric: Metric, value: float) -> str:
+    if metric.is_time:
+        return seconds(value)
+    return f"{value:,.0f}" if value < 1e7 else f"{value:.3g}"

@@ -5,10 +5,13 @@ import signal
 import time
 from dataclasses import replace
 
-from taucmd.analysis import events, limits, mpi
+import numpy as np
+
+from taucmd.analysis import limits, mpi
 from taucmd.analysis.efficiency import efficiency
 from taucmd.analysis.findings import Finding, Overhead, findings
 from taucmd.analysis.wording import counted, seconds, size
+from taucmd.data.metadata import Column, text_at
 from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
@@ -41,7 +44,7 @@ def facts(result: Result) -> str:
         if len(profile.threads) > profile.rank_count:
             parts.append(counted(len(profile.threads), "thread"))
     if result.trace:
-        parts.append(f"a trace of {counted(sum(result.trace.event_counts), 'event')}")
+        parts.append(f"a trace of {counted(result.trace.event_count, 'event')}")
     return ", ".join(parts)
 
 
@@ -67,8 +70,8 @@ def efficiency_sentences(profile: Profile) -> list[str]:
         return []
     overall, sentences = found.overall, []
     if found.mpi_share is not None:
-        sent = (each for each in events.summarize(profile) if each.name == mpi.SENT)
-        messages = "".join(f"; {counted(e.count, 'message')}, {size(e.total)}" for e in sent)
+        sent = mpi.sent(profile)
+        messages = f"; {counted(sent.count, 'message')}, {size(sent.total)}" if sent else ""
         sentences.append(
             f"MPI share: {found.mpi_share:.0%} between MPI_Init and MPI_Finalize{messages}."
         )
@@ -138,6 +141,13 @@ def overview(result: Result, query: Query, overhead: Overhead | None, limited: b
     return "\n\n".join([*sections, "\n".join(map(tables.paragraph, closing))])
 
 
+def _first_few(column: Column) -> str:
+    """Of its different values."""
+    rows = np.sort(np.unique(column.values, return_index=True)[1])
+    more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
+    return ", ".join(text_at(column, row) for row in rows[:3].tolist()) + more
+
+
 def described(result: Result) -> dict[str, str]:
     """The trial's record and the profile's metadata, as names and values."""
     entries: dict[str, str] = {}
@@ -157,14 +167,8 @@ def described(result: Result) -> dict[str, str]:
             **{f"SHA-256 of {path}": digest or "" for path, digest in record.executables.items()},
         }
     if profile := result.profile:
-        varying: dict[str, dict[str, None]] = {}
-        for own in profile.metadata.by_thread:
-            for key, value in own.items():
-                varying.setdefault(key, {})[value] = None
         entries |= profile.metadata.shared
-        for key, values in varying.items():
-            more = f" and {len(values) - 3:,} more" if len(values) > 3 else ""
-            entries[key] = ", ".join(list(values)[:3]) + more
+        entries |= {key: _first_few(column) for key, column in profile.metadata.varying.items()}
     return {key: value for key, value in entries.items() if value}
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from taucmd.analysis import crashes, files, memory, power
 from taucmd.analysis.wording import counted, ranks, size
-from taucmd.data.profile import CALL_SITES, Profile
+from taucmd.data.metadata import CALL_SITES
+from taucmd.data.profile import Profile
 
 
 def crash_stacks(profile: Profile) -> list[list[str]]:
@@ -23,9 +24,8 @@ def sentences(profile: Profile) -> Iterator[str]:
         "VmHWM": max((p.high_water for p in held.ranks), default=0),
     }
     parts = [f"peak {name} {size(value)}" for name, value in peaks.items() if value]
-    parts += [counted(sum(site.count for site in held.allocations), "allocation")] * bool(
-        held.allocations
-    )
+    if held.allocations:
+        parts.append(counted(sum(site.count for site in held.allocations), "allocation"))
     if parts:
         yield f"Memory: {', '.join(parts)}. See --view memory."
     if moved := files.summarize(profile):
@@ -39,6 +39,6 @@ def sentences(profile: Profile) -> Iterator[str]:
             "--view power."
         )
     if profile.metrics[1:]:
-        yield f"Metrics: {', '.join(profile.metrics)}. See --view metrics."
-    if CALL_SITES in profile.metadata.shared and any(not line.sampled for line in profile.lines):
+        yield f"Metrics: {', '.join(each.name for each in profile.metrics)}. See --view metrics."
+    if CALL_SITES in profile.metadata.shared and not profile.lines.sampled.all():
         yield "Timers are split by the line that called them. See --view callsites."

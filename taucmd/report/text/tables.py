@@ -96,8 +96,8 @@ def split_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def rest_note(hidden: int) -> str:
-    return f"\n({hidden:,} more; --limit 0 shows all)" if hidden > 0 else ""
+def rest_note(hidden: int, qualifier: str = "") -> str:
+    return f"\n({qualifier}{hidden:,} more; --limit 0 shows all)" if hidden > 0 else ""
 
 
 def _fitted(names: Sequence[tuple[str, str]], room: int) -> list[str]:

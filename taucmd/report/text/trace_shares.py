@@ -2,51 +2,70 @@
 
 from typing import Any
 
-from taucmd.analysis.causes import Share, causes
+import numpy as np
+
 from taucmd.data.profile import Profile
+from taucmd.data.trace.shares import NO_WAIT, Causes, Shares, WaitKind
+from taucmd.data.trace.trace import Trace
 from taucmd.report.query import Query
 from taucmd.report.text import tables
-from taucmd.store.trace_file import Trace
-
-_PARTS = ("waits", "causes", "critical_path")
-
 
 NO_WAITS = "No rank waited for another in this trace."
 
 
-def _entry(profile: Profile, share: Share) -> dict[str, Any]:
-    names, path = [], share.path
+def _names_on(profile: Profile, path: int) -> list[str]:
+    """Outermost first, and without the root unless that is all."""
+    names = []
     while path >= 0:
         names.append(profile.functions[profile.paths.function[path]].name)
         path = profile.paths.parent[path]
-    rank, _, thread = profile.threads[share.thread].tolist()
-    entry = {"rank": rank, "thread": thread, "function": names[0], "path": names[-2::-1] or names}
-    return {
-        **entry,
-        "seconds": share.seconds,
-        "kind": share.kind or None,
-        "count": share.count or None,
-    }
+    return names[-2::-1] or names
 
 
-def _entries(trace: Trace, part: str, query: Query) -> list[dict[str, Any]]:
-    entries = (_entry(trace.profile, share) for share in getattr(causes(trace), part))
-    return [
-        entry
-        for entry in entries
-        if query.rank in (None, entry["rank"]) and query.thread in (None, entry["thread"])
-    ]
+def _entries(profile: Profile, shares: Shares) -> list[dict[str, Any]]:
+    entries = []
+    for thread, path, seconds, kind, count in zip(
+        *(column.tolist() for column in shares.columns().values()), strict=True
+    ):
+        (rank, _, number), names = profile.threads[thread].tolist(), _names_on(profile, path)
+        entries.append(
+            {
+                "rank": rank,
+                "thread": number,
+                "function": names[-1],
+                "path": names,
+                "seconds": seconds,
+                "kind": None if kind == NO_WAIT else WaitKind(kind).words,
+                "count": count or None,
+            }
+        )
+    return entries
+
+
+def _of_threads(trace: Trace, part: str, query: Query) -> Shares:
+    shares: Shares = getattr(trace.causes, part)
+    for column, wanted in ((0, query.rank), (2, query.thread)):
+        if wanted is not None:
+            shares = shares.where(trace.profile.threads[shares.thread, column] == wanted)
+    return shares
 
 
 def document(trace: Trace, query: Query, limit: int | None = None) -> dict[str, Any]:
-    parts = {part: _entries(trace, part, query)[:limit] for part in _PARTS}
-    return {"events": sum(trace.event_counts), "seconds": trace.end / 1e9, **parts}
+    parts = {
+        part: _entries(trace.profile, _of_threads(trace, part, query).where(slice(limit)))
+        for part in Causes._fields
+    }
+    return {"events": trace.event_count, "seconds": trace.end / 1e9, **parts}
 
 
 def table(trace: Trace, part: str, title: str, query: Query) -> str:
-    entries = [e for e in _entries(trace, part, query) if query.matches(" ".join(e["path"]))]
-    shown = entries[query.rows]
+    shares, profile = _of_threads(trace, part, query), trace.profile
+    if query.pattern:
+        paths = np.unique(shares.item).tolist()
+        matching = [path for path in paths if query.matches(" ".join(_names_on(profile, path)))]
+        shares = shares.where(np.isin(shares.item, matching))
+    shown = _entries(profile, shares.where(query.rows))
     keys = [key for key in ("count", "rank", "kind") if shown and shown[0][key] is not None]
     rows = [[f"{entry['seconds']:.3f}", *(str(entry[key]) for key in keys)] for entry in shown]
     names = [("", " > ".join(entry["path"][-3:])) for entry in shown]
-    return tables.named_table(["seconds", *keys, title], rows, names, len(entries) - len(shown))
+    return tables.named_table(["seconds", *keys, title], rows, names, len(shares) - len(shown))

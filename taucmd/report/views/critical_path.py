@@ -1,14 +1,13 @@
 """The code that decided how long a traced run took."""
 
-from taucmd.analysis.causes import causes
+from taucmd.data.trace.trace import Trace
 from taucmd.report.query import Query
 from taucmd.report.text import trace_shares
 from taucmd.report.view import ROWS, View
-from taucmd.store.trace_file import Trace
 
 
 def text(trace: Trace, query: Query) -> str:
-    if not causes(trace).critical_path:
+    if not trace.causes.critical_path:
         return trace_shares.NO_WAITS
     return trace_shares.table(trace, "critical_path", "on the critical path", query)
 

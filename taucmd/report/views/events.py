@@ -8,12 +8,12 @@ from taucmd.report.view import ROWS, View
 
 
 def text(profile: Profile, query: Query) -> str:
-    found = [event for event in events.summarize(profile) if query.matches(event.name)]
+    found = [event for event in events.listed(profile) if query.matches(event.name)]
     if not found:
         return "No user events."
     rows = [
-        [str(e.count), *(f"{value:.6g}" for value in (e.mean, e.min, e.max, e.total)), e.name]
-        for e in found[query.rows]
+        [str(e.count), *(f"{value:.6g}" for value in (e.mean, e.min, e.max, e.total)), name]
+        for name, _, _, e in found[query.rows]
     ]
     text = tables.wrapped_table(["count", "mean", "min", "max", "total", "event"], rows, "rrrrr")
     return text + tables.rest_note(len(found) - len(rows))

@@ -51,10 +51,11 @@ def text(profile: Profile, query: Query, is_brief: bool = False) -> str:
     many, whole = profile.rank_count > 1, exclusive.total.sum() or 1
 
     def extremes(function: int) -> list[str]:
+        values = [number(exclusive.min[function]), number(exclusive.max[function])]
         if profile.summarized:
-            return [number(exclusive.min[function]), number(exclusive.max[function])]
-        each = exclusive.across_ranks(function)
-        return [f"{number(each[i])} @{profile.ranks[i]}" for i in (each.argmin(), each.argmax())]
+            return values
+        ranks = summary.ranks_at_extremes(profile, query.metric, function)
+        return [f"{value} @{rank}" for value, rank in zip(values, ranks, strict=True)]
 
     ends = ["min", "max"] if profile.summarized else ["min @rank", "max @rank"]
     headers = ["%", f"{query.statistic if many else 'self'}{unit}", *(ends if many else ())]

@@ -2,17 +2,18 @@
 
 from taucmd.analysis import source
 from taucmd.analysis.short_names import display_names
-from taucmd.data.profile import OFF_CPU, Profile
+from taucmd.data.functions import Role
+from taucmd.data.profile import Profile
 from taucmd.report.query import Query
 from taucmd.report.text import figures
 from taucmd.report.text.tables import named_table
 from taucmd.report.view import VALUES, View
 
 
-def _line_name(at: source.HotLine, function: str) -> tuple[str, str]:
+def _line_name(at: source.HotLine, function: str, role: Role) -> tuple[str, str]:
     if not at.line:
         return "", at.file
-    verb = "in" if at.sampled else "is" if function == OFF_CPU else "calls"
+    verb = "in" if at.sampled else "is" if role == Role.OFF_CPU else "calls"
     return f"{at.file.rpartition('/')[2]}:{at.line} {verb} ", function
 
 
@@ -28,7 +29,7 @@ def text(profile: Profile, query: Query) -> str:
         for at in found
         if query.matches(at.file) or query.matches_function(profile.functions[at.function])
     ]
-    whole = profile.flat.exclusive[:, query.metric].sum()
+    whole = profile.summaries.flat.exclusive[:, query.metric].sum()
     whole = (whole if query.statistic == "total" else whole / profile.rank_count) or 1
     unit, number = figures.formatter(profile, query, whole)
     shown = found[query.rows]
@@ -43,7 +44,9 @@ def text(profile: Profile, query: Query) -> str:
     headers = ["%", f"self{unit}", "samples", "source"]
     figures.add_errors(headers, rows, [at.error for at in shown], number)
     names = display_names(profile.functions)
-    places = [_line_name(at, names[at.function]) for at in shown]
+    places = [
+        _line_name(at, names[at.function], profile.functions[at.function].role) for at in shown
+    ]
     return named_table(headers, rows, places, len(found) - len(rows), ["samples"])
 
 

@@ -1,5 +1,7 @@
 """The bytes and messages between each pair of ranks."""
 
+import numpy as np
+
 from taucmd.analysis import mpi
 from taucmd.data.profile import Profile
 from taucmd.report.query import Query
@@ -8,10 +10,9 @@ from taucmd.report.view import THREADS, View
 
 
 def text(profile: Profile, query: Query) -> str:
-    traffic = sorted(mpi.matrix(profile), key=lambda pair: -pair.bytes)
-    if not traffic:
+    if not len(traffic := mpi.matrix(profile)):
         return "No messages were counted by peer. To do so: tau measurement edit --comm-matrix"
-    shown = traffic[query.rows]
+    shown = traffic.where(np.argsort(-traffic.bytes, kind="stable")[query.rows]).pairs()
     rows = [
         [f"{t.bytes:.0f}", str(t.messages), f"{t.bytes / (t.messages or 1):.0f}"] for t in shown
     ]

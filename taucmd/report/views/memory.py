@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from taucmd.analysis import memory
 from taucmd.analysis.wording import short_name, size
 from taucmd.data.profile import Profile
-from taucmd.formats.timers import ARROW
+from taucmd.formats.spelling import ARROW
 from taucmd.report.query import Query
 from taucmd.report.text.optional_tables import OptionalTables, Table
 from taucmd.report.view import ROWS, View
 
 
-def _path_end(path: str) -> str:
-    frames = path.split(ARROW)
-    return ARROW.join(["..."] * (len(frames) > 3) + [short_name(f, 36) for f in frames[-3:]])
+def _place(site: memory.Site) -> str:
+    line = f"{site.file.rpartition('/')[2]}:{site.line} " if site.line else ""
+    outer = ["..."] if len(site.path) > 3 else []
+    return line + ARROW.join([*outer, *(short_name(frame, 36) for frame in site.path[-3:])])
 
 
 def _tables(profile: Profile, query: Query) -> Iterator[Table]:
@@ -28,14 +29,7 @@ def _tables(profile: Profile, query: Query) -> Iterator[Table]:
         ]
         yield Table(["peak heap", "VmRSS", "VmHWM", title], rows)
     for title, sites in (("leaked at", found.leaks), ("allocated at", found.allocations)):
-        rows = [
-            [
-                f"{s.bytes:,}",
-                f"{s.count:,}",
-                f"{s.file.rpartition('/')[2]}:{s.line} " * bool(s.line) + _path_end(s.path),
-            ]
-            for s in sites
-        ]
+        rows = [[f"{site.bytes:,}", f"{site.count:,}", _place(site)] for site in sites]
         yield Table(["bytes", "blocks", title], rows)
 
 

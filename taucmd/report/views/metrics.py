@@ -27,7 +27,7 @@ def _tables(profile: Profile, query: Query) -> Iterator[Table]:
         ]
         for f in function_order(profile, values[query.metric], query)
     ]
-    yield Table([*columns, *derived, "function"], rows)
+    yield Table([*(metric.name for metric in columns), *derived, "function"], rows)
 
 
 VIEW = View.of_tables(OptionalTables("Metrics", _tables, ("--metrics TIME CPU_TIME",)), VALUES)

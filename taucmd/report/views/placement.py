@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from taucmd.analysis import placement
+import numpy as np
+
+from taucmd.analysis.placement import Placements
 from taucmd.data import cpu_lists
 from taucmd.data.profile import Profile
 from taucmd.report.query import Query
@@ -13,6 +15,7 @@ _WIDEST_LIST = 15
 
 
 def document(profile: Profile) -> list[dict[str, Any]]:
+    placements = Placements(profile)
     return [
         {
             "host": each.host,
@@ -24,7 +27,7 @@ def document(profile: Profile) -> list[dict[str, Any]]:
             "running": each.running,
             "waiting": each.waiting,
         }
-        for each in placement.summarize(profile)
+        for each in placements.of(placements.known)
     ]
 
 
@@ -37,10 +40,13 @@ def _cpus(cpus: int) -> str:
 
 
 def text(profile: Profile, query: Query) -> str:
-    if not (found := placement.summarize(profile)):
+    placements = Placements(profile)
+    if not len(found := placements.known):
         return "This profile does not say where its threads ran. A new trial does."
-    found = [each for each in found if query.matches(each.host)]
-    shown, has_contexts = found[query.rows], any(each.context for each in found)
+    found = found[
+        np.array([query.matches(host) for host in placements.hosts])[placements.host[found]]
+    ]
+    shown, has_contexts = placements.of(found[query.rows]), profile.threads[found, 1].any()
     rows = [
         [
             f"{each.rank}.{each.context}" if has_contexts else str(each.rank),

@@ -3,8 +3,9 @@
 import numpy as np
 
 from taucmd.analysis.short_names import display_names
-from taucmd.data.profile import ROOT, Profile
-from taucmd.data.rows import sum_by
+from taucmd.data.columns import sum_by
+from taucmd.data.functions import MPI_CALLS, WORK, Role
+from taucmd.data.profile import Profile
 from taucmd.report.query import Query
 from taucmd.report.text import figures
 from taucmd.report.text.tables import named_table
@@ -14,12 +15,12 @@ from taucmd.report.view import ROWS, View
 def text(profile: Profile, query: Query) -> str:
     count = len(profile.threads)
     shown = range(count)[query.rows]
-    rows = profile.flat.where(np.flatnonzero(profile.flat.thread < len(shown)))
+    rows = profile.flat.of_threads(np.arange(count) < len(shown)).whole()
     values = rows.exclusive[:, query.metric]
-    is_mpi = np.array([function.is_mpi for function in profile.functions])[rows.item]
+    is_mpi = profile.has_role(MPI_CALLS)[rows.item]
     matching = np.array([query.matches_function(f) for f in profile.functions])[rows.item]
-    total, in_mpi = (sum_by(rows.thread, v, count) for v in (values, values * is_mpi))
-    is_wait = np.array([not f.is_code and f.name != ROOT for f in profile.functions])[rows.item]
+    total, in_mpi = (sum_by(rows.thread, v, count) for v in (values, np.where(is_mpi, values, 0)))
+    is_wait = ~profile.has_role(WORK | {Role.ROOT})[rows.item]
     candidates = np.flatnonzero(matching if query.pattern else ~is_wait)
     hottest = {int(rows.thread[row]): row for row in candidates[np.argsort(values[candidates])]}
     unit, number = figures.formatter(profile, query, total.max())

@@ -1,14 +1,13 @@
 """Where the ranks of a trace waited, and for what."""
 
-from taucmd.analysis.causes import causes
+from taucmd.data.trace.trace import Trace
 from taucmd.report.query import Query
 from taucmd.report.text import trace_shares
 from taucmd.report.view import ROWS, View
-from taucmd.store.trace_file import Trace
 
 
 def text(trace: Trace, query: Query) -> str:
-    if not causes(trace).waits:
+    if not trace.causes.waits:
         return trace_shares.NO_WAITS
     parts = (("waits", "waited in"), ("causes", "caused by"))
     return "\n\n".join(trace_shares.table(trace, part, title, query) for part, title in parts)

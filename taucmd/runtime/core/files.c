@@ -10,21 +10,15 @@
 
 #define MAX_NAME 400 /* A longer one keeps its end. */
 
-static const char *event(const char *prefix, const char *what, const char *name,
-                         const char *group) {
-  char text[MAX_NAME + 100];
+struct tau_file tau_file_named(const char *layer, const char *name) {
   name += strlen(name) > MAX_NAME ? strlen(name) - MAX_NAME : 0;
-  strcpy(stpcpy(stpcpy(stpcpy(stpcpy(text, prefix), what), " <file="), name), ">");
-  return tau_label(text, group, NULL, 0);
-}
-
-struct tau_file tau_file_named(const char *prefix, const char *name) {
   return (struct tau_file){
-      {event(prefix, "Bytes Read", name, TAU_WITH_CONTEXT),
-       event(prefix, "Bytes Written", name, TAU_WITH_CONTEXT)},
-      {event(prefix, "Read Bandwidth (MB/s)", name, ""),
-       event(prefix, "Write Bandwidth (MB/s)", name, "")},
-      {event(prefix, "Seconds Reading", name, ""), event(prefix, "Seconds Writing", name, "")},
+      {tau_label(layer, TAU_EVENT_BYTES_READ, name, 0),
+       tau_label(layer, TAU_EVENT_BYTES_WRITTEN, name, 0)},
+      {tau_label(layer, TAU_EVENT_READ_RATE, name, 0),
+       tau_label(layer, TAU_EVENT_WRITE_RATE, name, 0)},
+      {tau_label(layer, TAU_EVENT_READ_TIME, name, 0),
+       tau_label(layer, TAU_EVENT_WRITE_TIME, name, 0)},
   };
 }
 

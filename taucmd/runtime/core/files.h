@@ -13,8 +13,8 @@ struct tau_file {
   const char *bytes[2], *bandwidth[2], *seconds[2];
 };
 
-/* `prefix` goes before each event's name. */
-TAU_EXPORT struct tau_file tau_file_named(const char *prefix, const char *name);
+/* `layer` is "MPI-IO", or empty. */
+TAU_EXPORT struct tau_file tau_file_named(const char *layer, const char *name);
 
 /* For the innermost open timer, which is the call that moved them. */
 TAU_EXPORT void tau_count_io(struct tau_thread *thread, const struct tau_file *file,

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #define TAU_MAGIC "TAUCMDrw"
-#define TAU_FORMAT_VERSION 1
+#define TAU_FORMAT_VERSION 2
 #define TAU_SLOT 64 /* Every record starts at a multiple of this. */
 
 struct tau_header {

@@ -9,6 +9,9 @@
 
 #define TAU_FIELD_END "\x1f"
 #define TAU_LABEL(name, group) name TAU_FIELD_END group
+/* An event's group can be its kind, one of the TAU_EVENT_ macros that taucmd/event_kinds.py has the
+ * compiler define. Most kinds need no name. */
+#define TAU_EVENT_OF(kind) TAU_LABEL("", kind)
 /* As an event's group: the event is also reported for each call path that it happened in. */
 #define TAU_WITH_CONTEXT "context"
 /* As an event's group: the profile has its values in another form. */

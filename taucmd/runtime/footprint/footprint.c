@@ -4,6 +4,7 @@
 
 #include "core/events.h"
 #include "core/feature.h"
+#include "core/label.h"
 #include "core/settings.h"
 
 static bool enabled;
@@ -17,8 +18,8 @@ static void note(struct tau_thread *thread, const char *status, const char *key,
 static void poll(struct tau_thread *thread) {
   char status[4096];
   if (!enabled || !tau_read_file("/proc/self/status", status, sizeof status)) return;
-  note(thread, status, "VmRSS:", "Memory Footprint (VmRSS) (KB)");
-  note(thread, status, "VmHWM:", "Peak Memory Usage Resident Set Size (VmHWM) (KB)");
+  note(thread, status, "VmRSS:", TAU_EVENT_OF(TAU_EVENT_RESIDENT));
+  note(thread, status, "VmHWM:", TAU_EVENT_OF(TAU_EVENT_PEAK_RESIDENT));
 }
 
 static void start_process(void) {

@@ -16,8 +16,8 @@
 
 #define NOTABLE_CHANGE 64 /* The heap's size is traced when it has changed by this fraction. */
 
-static const char allocate_label[] = TAU_LABEL("Heap Allocate", "allocation");
-static const char heap_label[] = "Heap Memory Used (KB)";
+static const char allocate_label[] = TAU_EVENT_OF(TAU_EVENT_ALLOCATED);
+static const char heap_label[] = TAU_EVENT_OF(TAU_EVENT_HEAP_SIZE);
 
 static bool records_sites, records_size;
 static _Atomic int64_t heap_bytes, peak_bytes, traced_bytes;

@@ -25,7 +25,7 @@ void tau_mpi_opened(MPI_File handle, const char *name) {
     *file = (struct open_file){.next = files, .handle = handle};
     files = file;
   }
-  if (file) file->events = tau_file_named("MPI-IO ", name);
+  if (file) file->events = tau_file_named("MPI-IO", name);
   tau_mpi_unlock();
 }
 

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "core/label.h"
 #include "core/store.h"
 #include "mpi/ranks.h"
 
@@ -33,14 +34,14 @@ static void count(tau_t thread, const char *event, const struct tau_transfer *tr
 
 void tau_mpi_count_send(tau_t thread, struct tau_transfer *transfer) {
   static atomic_uint serial;
-  count(thread, "Message size sent", transfer);
+  count(thread, TAU_EVENT_OF(TAU_EVENT_SENT), transfer);
   if (!tau_mpi_traces) return;
   transfer->serial = ++serial;
   tau_trace_transfer(thread, TAU_VERB_SEND, transfer);
 }
 
 void tau_mpi_count_arrival(tau_t thread, const struct tau_transfer *transfer) {
-  count(thread, "Message size received", transfer);
+  count(thread, TAU_EVENT_OF(TAU_EVENT_RECEIVED), transfer);
   if (tau_mpi_traces) tau_trace_transfer(thread, TAU_VERB_RECEIVE, transfer);
 }
 

@@ -43,10 +43,9 @@ static void add_zone(const char *counter) {
   name[strcspn(name, "\n")] = '\0';
   numbers += strcspn(numbers, ":");
   int digits = strchr(name, '-') || !*numbers ? 0 : (int)strcspn(numbers, "/");
-  snprintf(text, sizeof text, "%s%.*s (CPU Socket Power in Watts)", name, digits, numbers);
-  zone->power = tau_label(text, "", NULL, 0);
-  snprintf(text, sizeof text, "%s%.*s (Energy in Joules)", name, digits, numbers);
-  zone->energy = tau_label(text, "", NULL, 0);
+  snprintf(text, sizeof text, "%s%.*s", name, digits, numbers);
+  zone->power = tau_label(text, TAU_EVENT_POWER, NULL, 0);
+  zone->energy = tau_label(text, TAU_EVENT_ENERGY, NULL, 0);
   if ((zone->counter = strdup(counter))) zone_count++;
 }
 

@@ -56,7 +56,7 @@ def test_a_sweep_with_repeats_gives_a_scaling_report(work):
     # The jobs go on while the database is locked.
     with sqlite3.connect(work / ".tau/taucmd.sqlite3", isolation_level=None) as database:
         database.execute("BEGIN EXCLUSIVE")
-        wait_until(lambda: (work / ".tau/trials/4/profile.npz").exists())
+        wait_until(lambda: (work / ".tau/trials/4/profile.tau").exists())
     assert ended(work) == [("completed", None)] * 4
     assert [work.show(n)["ranks"] for n in range(4)] == [1, 1, 2, 2]
     assert work.show(3).calls("MPI_Allreduce") == 40

@@ -1,0 +1,103 @@
+"""The second stage of finishing: the parts of a run become one profile, with names."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from taucmd import __version__
+from taucmd.data.lines import Lines
+from taucmd.data.metadata import CALL_SITES, Metadata, Texts
+from taucmd.data.profile import TIME, Profile
+from taucmd.finishing import batches, events, facts
+from taucmd.finishing.draft import Draft
+from taucmd.finishing.naming import Names
+from taucmd.finishing.options import Options
+from taucmd.finishing.part import NO_NODE
+from taucmd.finishing.places import Places
+from taucmd.finishing.processes import Member
+from taucmd.finishing.reduced_run import ReducedRun
+from taucmd.finishing.roster import roster_of
+from taucmd.finishing.sharing import Plan
+from taucmd.finishing.tables import Tables
+from taucmd.finishing.targets import targets_of
+from taucmd.progress import tracked
+
+
+class Merge:
+    """Making one does all the work. Its rows are then in `draft`."""
+
+    def __init__(
+        self,
+        run: ReducedRun,
+        members: list[Member],
+        options: Options,
+        notes: list[str],
+        folder: Path | None = None,
+    ) -> None:
+        """With a folder, it takes up what it had written there, and can be stored."""
+        self.run, self.members, self.options = run, members, options
+        self.roster, self._facts = roster_of(run, members), facts.of_any(members)
+        self._counters = facts.counters(members, self._facts)
+        usage, tails = run.usage(self.roster.row), self.roster.tail[self.roster.tail != NO_NODE]
+        usage.is_there[tails] = usage.has_ticks[tails] = True
+        self._names = Names(run.tree, usage, options.unresolved_addresses, run.raw_folder, notes)
+        self._tables = Tables(options.resolution, options.selection)
+        self.places = Places(self._tables, self._names, usage.is_there)
+        self._events = events.EventTargets(self.places, options.depth, options.message_sizes)
+        self.plan = Plan(
+            *targets_of(self.places, usage, self.roster, options.call_sites),
+            self._tables.paths.finish(),
+            len(self._tables.lines),
+            len(self._tables.shared_work),
+            [1e-9 if counter.is_time else 1.0 for counter in self._counters],
+            options.compensate,
+        )
+        self.draft = Draft(folder, self._key() if folder else "")
+        self._write_rows()
+        self.profile = self._profile(notes)
+
+    def _key(self) -> str:
+        plan = self.plan
+        parts = [(file.path.name, file.unsettled) for file in self.run.files]
+        rest = (plan.extras, plan.counter_units, plan.compensate, list(self._events.events))
+        digest = hashlib.sha256(ascii((__version__, parts, rest)).encode())
+        for table in (plan.targets, plan.paths, self.roster):
+            for column in table.columns().values():
+                digest.update(column.tobytes())
+        return digest.hexdigest()
+
+    def _write_rows(self) -> None:
+        can_leak = np.array([events.can_have_leaks(member.process) for member in self.members])
+        left = batches.split(self.roster)[len(self.draft) :]
+        for threads in tracked(left, len(left), "Finishing"):
+            first, own = threads.start, self.roster.where(slice(threads.start, threads.stop))
+            tables: dict[str, Any] = batches.batch_of(self.run, self.plan, first, own)._asdict()
+            tables["event_rows"] = batches.events_of(self.run, self._events, first, own, can_leak)
+            self.draft.add(threads, tables, tables.pop("absences"))
+
+    def _profile(self, notes: list[str]) -> Profile:
+        roster, absences, count = self.roster, self.draft.absences(), len(self.roster)
+        crashes = facts.crashes(roster, self._names)
+        describer = facts.Describer(self.members, roster, absences)
+        columns = describer.columns(self._facts, list(self.run.cpu_lists), crashes)
+        if self.options.call_sites:
+            columns[CALL_SITES] = Texts.of((thread, "on") for thread in range(count))
+        lines, files = Lines.of(self._tables.lines)
+        tables: dict[str, Any] = self.draft.tables()
+        return Profile(
+            metrics=[TIME, *self._counters],
+            threads=roster.identity,
+            metadata=Metadata.of_columns(count, columns, self.options.merge_metadata),
+            functions=self._tables.functions.functions,
+            paths=self.plan.paths,
+            files=files,
+            lines=lines,
+            shared_work=list(self._tables.shared_work),
+            events=list(self._events.events),
+            crashes=crashes,
+            depth=self.options.depth,
+            notes=[*notes, *facts.notes(self.members, self._facts, roster, absences)],
+            **tables,
+        )

@@ -1,0 +1,188 @@
+"""What each node of the shared tree is to the profile, and which of its rows get the node's values.
+
+All that depends on names is decided here, once for all threads. What is left is arithmetic.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from taucmd.data import libraries
+from taucmd.data.columns import Columns, Ints
+from taucmd.data.functions import CORE_WAIT, OFF_CPU, OPENMP_IDLE, Role
+from taucmd.data.lines import Line, Site
+from taucmd.finishing.part import NO_NODE
+from taucmd.finishing.places import Place, Places
+from taucmd.finishing.raw import ESTIMATED, FOR_CORE, FRAMES, Kind
+from taucmd.finishing.reduced_run import Usage
+from taucmd.finishing.roster import Roster
+from taucmd.finishing.shared_tree import Node
+from taucmd.progress import tracked
+
+NOWHERE = -1
+
+
+class Use(IntEnum):
+    TIMER = 0
+    SAMPLE = 1  # Its weight shares out its timer's time.
+    BLOCKED = 2  # Its ticks are taken from its timer.
+    BLOCKED_IN_WAIT = 3  # Its ticks stay with its timer, which is there to wait.
+    CORE_WAIT = 4
+    NONE = 5
+
+
+class _Target(NamedTuple):
+    """A row of `Targets`."""
+
+    use: int = Use.NONE
+    timer: int = NO_NODE
+    path: int = NOWHERE
+    line: int = NOWHERE
+    work: int = NOWHERE
+    is_unseen: bool = False
+    caller: int = NO_NODE
+    is_dissolved: bool = False
+    is_wait: bool = False
+    is_between_mpi: bool = False
+    rest_path: int = NOWHERE
+    estimated_line: int = NOWHERE
+    site_line: int = NOWHERE
+
+
+@dataclass(frozen=True)
+class Targets(Columns):
+    """A row for each node. Flags are 0 or 1."""
+
+    use: Ints
+    timer: Ints  # the innermost, which may be the node itself
+    path: Ints
+    line: Ints
+    work: Ints
+    is_unseen: Ints  # of time blocked: the call that blocked is not known
+    # The rest is of timers.
+    caller: Ints  # the timer around it; NO_NODE for a root
+    is_dissolved: Ints  # it is left out, and its time goes to its parent's path
+    is_wait: Ints
+    is_between_mpi: Ints  # it neither starts nor ends MPI
+    rest_path: Ints  # for its time that no sample explains
+    estimated_line: Ints  # where it is noted that some of its time comes from samples
+    site_line: Ints  # with --callsite
+
+
+class Extras(NamedTuple):
+    """The rows that no node stands for. Each is NOWHERE if no thread needs it."""
+
+    idle_path: int
+    core_wait_path: int
+    core_wait_line: int
+
+
+class _Finder:
+    def __init__(self, places: Places, call_sites: bool) -> None:
+        self._places, self._tables, self._call_sites = places, places.tables, call_sites
+
+    def line(self, place: Place, sampled: bool) -> int:
+        resolution = self._tables.resolution if sampled else "line"
+        file = place.file if resolution != "function" else ""
+        number = place.line if resolution == "line" else 0
+        is_elsewhere = place.site != Site(place.function, place.file, place.line)
+        site = place.site if is_elsewhere and resolution == "line" else None
+        if site and not sampled:  # a timed call is known by the line that made it
+            file, number, site = site.file, site.line, None
+        return self._tables.lines[Line(place.path, place.function, file, number, sampled, site)]
+
+    def _is_wait(self, timer: int) -> bool:
+        places = self._places
+        return places.nodes[timer].kind == Kind.LIBRARY or bool(places.of(timer).in_runtime)
+
+    def _is_the_wait_itself(self, place: Place) -> bool:
+        """And not a task that ran inside it."""
+        is_in_task = not place.in_runtime and place.path != self._places.of(place.timer).path
+        return self._is_wait(place.timer) and not is_in_task
+
+    def _sampled(self, use: Use, place: Place, is_unseen: bool = False) -> _Target:
+        work = NOWHERE
+        if place.work and self._places.function_at(place).is_code:
+            work = self._tables.shared_work[place.work]
+        return _Target(use, place.timer, place.path, self.line(place, True), work, is_unseen)
+
+    def _sample(self, place: Place) -> _Target:
+        # With --openmp, the runtime's samples are mostly waits for locks, which have their timers.
+        is_timed = place.in_runtime and self._places.times_constructs(place)
+        if is_timed or self._is_the_wait_itself(place):
+            return _Target(timer=place.timer)
+        if place.in_runtime:
+            place = self._places.child(place, place.in_runtime)
+        return self._sampled(Use.SAMPLE, place)
+
+    def _blocked(self, place: Place) -> _Target:
+        if self._is_the_wait_itself(place) and not place.dissolved:
+            return _Target(Use.BLOCKED_IN_WAIT, place.timer)
+        row = self._places.child(place, place.in_runtime or OFF_CPU)
+        if place is self._places.of(place.timer):
+            return self._sampled(Use.BLOCKED, row._replace(site=None), is_unseen=True)
+        return self._sampled(Use.BLOCKED, row)
+
+    def _root(self, number: int, node: Node, place: Place) -> _Target:
+        """A thread that had no sample is at least known by the routine that it started in."""
+        rest = place
+        if node.module and (stack := self._places.names.stack(number)):
+            routine = stack[0].function
+            if libraries.is_openmp_runtime(routine):
+                routine = libraries.openmp_activity(routine)
+            if self._tables.keeps(routine):
+                rest = self._places.child(place, routine)
+        return _Target(Use.TIMER, number, place.path, is_between_mpi=True, rest_path=rest.path)
+
+    def _timer(self, number: int, node: Node, place: Place) -> _Target:
+        site, is_wait = self._places.of(node.parent), self._is_wait(number)
+        line = estimated_line = site_line = NOWHERE
+        if is_wait and not place.dissolved:
+            line = self.line(place, False)
+            if node.flags & ESTIMATED:
+                estimated_line = self.line(place._replace(file="", line=0, site=None), True)
+        elif self._call_sites and site.line and not place.dissolved:
+            site_line = self.line(place._replace(file=site.file, line=site.line, site=None), False)
+        return _Target(
+            Use.TIMER,
+            number,
+            place.path,
+            line,
+            caller=site.timer,
+            is_dissolved=place.dissolved,
+            is_wait=is_wait,
+            is_between_mpi=self._places.function_at(place).role != Role.MPI_START_OR_END,
+            rest_path=place.path,
+            estimated_line=estimated_line,
+            site_line=site_line,
+        )
+
+    def target(self, number: int, place: Place, has_ticks: bool) -> _Target:
+        node = self._places.nodes[number]
+        if place.timer == number:
+            return (self._root if node.parent == NO_NODE else self._timer)(number, node, place)
+        if has_ticks and node.kind in FRAMES:
+            return self._sample(place)
+        if has_ticks and node.kind == Kind.OFF_CPU:
+            is_for_core = node.flags & FOR_CORE
+            return _Target(Use.CORE_WAIT, place.timer) if is_for_core else self._blocked(place)
+        return _Target(timer=place.timer)
+
+
+def targets_of(
+    places: Places, usage: Usage, roster: Roster, call_sites: bool
+) -> tuple[Targets, Extras]:
+    finder, has_ticks = _Finder(places, call_sites), usage.has_ticks.tolist()
+    table = np.tile(np.array(_Target(), np.int32), (len(places.nodes), 1))
+    for number, place in tracked(places.by_node.items(), len(places.by_node), "Placing samples"):
+        table[number] = finder.target(number, place, has_ticks[number])
+    targets = Targets(*table.T.copy())
+    extras = Extras(NOWHERE, NOWHERE, NOWHERE)
+    if roster.is_released.any():
+        extras = extras._replace(idle_path=places.child(places.root, OPENMP_IDLE).path)
+    if roster.stray_wait_ticks.any() or (targets.use == Use.CORE_WAIT).any():
+        place = places.child(places.root, CORE_WAIT)
+        extras = extras._replace(core_wait_path=place.path, core_wait_line=finder.line(place, True))
+    return targets, extras
