@@ -54,6 +54,7 @@ class Merge:
             [1e-9 if counter.is_time else 1.0 for counter in self._counters],
             options.compensate,
         )
+        self._batches = batches.split(self.roster)
         self.draft = Draft(folder, self._key() if folder else "")
         self._write_rows()
         self.profile = self._profile(notes)
@@ -62,7 +63,7 @@ class Merge:
         plan = self.plan
         parts = [(file.path.name, file.unsettled) for file in self.run.files]
         rest = (plan.extras, plan.counter_units, plan.compensate, list(self._events.events))
-        digest = hashlib.sha256(ascii((__version__, parts, rest)).encode())
+        digest = hashlib.sha256(ascii((__version__, parts, self._batches, rest)).encode())
         for table in (plan.targets, plan.paths, self.roster):
             for column in table.columns().values():
                 digest.update(column.tobytes())
@@ -70,7 +71,7 @@ class Merge:
 
     def _write_rows(self) -> None:
         can_leak = np.array([events.can_have_leaks(member.process) for member in self.members])
-        left = batches.split(self.roster)[len(self.draft) :]
+        left = self._batches[len(self.draft) :]
         for threads in tracked(left, len(left), "Finishing"):
             first, own = threads.start, self.roster.where(slice(threads.start, threads.stop))
             tables: dict[str, Any] = batches.batch_of(self.run, self.plan, first, own)._asdict()

@@ -73,6 +73,12 @@ def test_what_a_failed_host_left_is_not_trusted(paths, left):
     for path in (paths / ".tau/trials/1/raw/finishing").glob(left):
         data = path.read_bytes()
         path.write_bytes(data[: len(data) // 2] + bytes(4096) + data[len(data) // 2 + 4096 :])
+    assert with_counted(paths, "batches", "batch_of", 0, "trial", "list") > 0
+    assert_counts_are_exact(paths.show())
+
+
+def test_finishing_starts_over_with_batches_of_another_size(paths):
+    with_counted(paths, "batches", "batch_of", 6, "./app", RANKS, PATHS)
     assert_counts_are_exact(paths.show())
 
 

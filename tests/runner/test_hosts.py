@@ -59,6 +59,9 @@ def test_a_host_that_cannot_reduce_its_ranks_loses_nothing(work):
     work.build("mpicc.mpich", "imbalance.c")
     once = f"mkdir {work.folder}/$host.seen || exit 1;"
     env = {"TAUCMD_FINISH_ON_HOSTS": "2"}
-    shown = trial_on_two_hosts(work, "mpiexec.mpich", "./app", "20", env=env, hide=once)
+    # Hydra waits for ever for a host whose remote shell has failed.
+    script = "from taucmd.runner import hosts; hosts._PATIENCE = hosts._GRACE = 1"
+    tau = (sys.executable, "-c", f"{script}; from taucmd.__main__ import main; main()")
+    shown = trial_on_two_hosts(work, "mpiexec.mpich", "./app", "20", env=env, hide=once, tau=tau)
     assert "2 of 2 hosts did not reduce" in work.last.stderr
     assert (shown["ranks"], shown.calls("MPI_Allreduce")) == (2, 40)
