@@ -19,6 +19,7 @@ _RATIOS = {
 }
 
 
+@np.errstate(over="ignore")
 def derived(profile: Profile) -> dict[str, Floats]:
     """By function, from exclusive totals; 0 where the divisor is."""
     found, known = {}, [metric.name for metric in profile.metrics]

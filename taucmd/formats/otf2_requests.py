@@ -62,7 +62,7 @@ def _pair_sends(transfers: Transfers, sends: Ints, done: Ints) -> tuple[Ints, In
     order = np.lexsort((transfers["end"][rows], side))
     turn = np.empty(len(rows), np.int64)
     turn[order] = np.arange(len(rows)) - np.searchsorted(side[order], side[order])
-    started, completed = np.split(numbered(message, turn), [len(sends)])
+    started, completed = np.split(numbered(message, turn)[0], [len(sends)])
     _, first, second = np.intersect1d(started, completed, return_indices=True)
     return sends[first], done[second]
 

@@ -24,9 +24,10 @@ def traced(tmp_path_factory):
     work = Workspace(tmp_path_factory.mktemp("traced"))
     work.measure("--trace", "--compiler-inst")
     source = (EXAMPLES / "imbalance.c").read_text()
-    (work / "a.c").write_text(
-        source.replace("total = 1;", 'total = 1; TAU_TRIGGER_EVENT("Step", s);')
-    )
+    source = source.replace("total = 1;", 'total = 1; TAU_TRIGGER_EVENT("Step", s);')
+    # The steps go by the clock on the wall, so a busy machine leaves them few samples.
+    spin = "for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 10;) {}"
+    (work / "a.c").write_text(source.replace("free(in);", f"free(in); {spin}"))
     work.tau("mpicc", "-O2", "-include", "TAU.h", "a.c")
     work.tau("mpirun", "-np", "2", "./a.out", "20")
     return work

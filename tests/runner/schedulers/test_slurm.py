@@ -1,8 +1,12 @@
+import re
+import shlex
 import shutil
 import sqlite3
+import sys
 
 import pytest
 from harness import TAU, Workspace, wait_until
+from two_hosts import NO_REDUCING_HERE
 
 from taucmd.runner import schedulers
 
@@ -155,3 +159,15 @@ def test_a_node_failure(work, slurm):
     work.run("scontrol", "update", f"NodeName={slurm}", "State=DOWN", "Reason=test")
     assert ended(work) == [("failed", "node failure")]
     assert "last" in work.show().names()
+
+
+def test_each_node_of_a_job_reduces_its_own_ranks(work):
+    work.build("gcc", "paths.c")
+    # The cluster has one node, so `tau` takes another host's name.
+    tau = shlex.join([sys.executable, "-c", NO_REDUCING_HERE, "trial", "create"])
+    trial = shlex.quote(f"hostname login; {tau} srun -n 2 ./app 1 10 one-rank")
+    job = ["sbatch", "-n", "2", "-o", "job.log", "--wrap", f"unshare -u sh -c {trial}; touch done"]
+    work.run(*job, env={"TAUCMD_FINISH_ON_HOSTS": "2"})
+    wait_until((work / "done").exists, 50)
+    assert not re.search("did not reduce|not finished", (work / "job.log").read_text())
+    assert work.show()["ranks"] == 2
