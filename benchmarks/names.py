@@ -7,6 +7,7 @@ docs/names.md has the results, and says what counts as agreement.
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -19,7 +20,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 from unittest import mock
 
-from taucmd.binary.program import Level, Program
+from taucmd.binary.program import Level, Program, collector_paused
 from taucmd.cli import app
 from taucmd.finishing import symbols
 
@@ -141,8 +142,10 @@ def verdict(ours: list[Level], theirs: list[TheirFrame], aliases: set[str]) -> s
 
 def compare(path: str, addresses: list[int], options: argparse.Namespace) -> Counter[str]:
     started = time.perf_counter()
-    program = Program(path)
-    our_stacks = [program.levels_at(address) for address in addresses]
+    with collector_paused():  # as in finishing
+        program = Program(path)
+        our_stacks = [program.levels_at(address) for address in addresses]
+    gc.collect(0)
     between = time.perf_counter()
     stacks = their_stacks(options.symbolizer, path, addresses)
     ended = time.perf_counter()

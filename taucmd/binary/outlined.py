@@ -13,7 +13,7 @@ _TWIN = re.compile(r"\.omp_outlined\.?_debug__(?:\.\d+)?$")
 
 
 def is_body(symbol: str) -> bool:
-    return bool(_GCC.match(symbol) or _CLANG.match(symbol))
+    return "omp_" in symbol and bool(_GCC.match(symbol) or _CLANG.match(symbol))
 
 
 def is_helper(symbol: str) -> bool:

@@ -1,6 +1,8 @@
 """An executable or a library: which functions, files and lines an address in it belongs to."""
 
 import contextlib
+import gc
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -40,6 +42,17 @@ class Level(NamedTuple):
     location: Location = Location()
 
 
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """For naming many addresses. All that a Program reads stays in use, and Python's garbage
+    collector would take as long to look it over, again and again, as it took to read."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 class Program:
     def __init__(self, path: str, home: str = "") -> None:
         """`home` is the file's own path, if `path` is a copy. Raises OSError, or one of DAMAGE."""
@@ -51,6 +64,7 @@ class Program:
         self._fortran = FortranNames(self.symbols)
         self._body_numbers = outlined.BodyNumbers(self.symbols)
         self._routine = cache(self._read_routine)
+        self._called = cache(self._read_called)
         self._start_of = cache(self.symbols.start_of)
         self._damaged_units: set[CodeUnit | None] = set()
 
@@ -125,16 +139,21 @@ class Program:
 
     def _from_scopes(self, unit: CodeUnit, scopes: list[Scope]) -> list[Level]:
         levels: list[Level] = []
-        for index, (entry, location) in enumerate(scopes):
-            if levels and _continues(scopes[index - 1].entry, entry):
+        caller = None
+        for entry, location in scopes:
+            routine = self._called(unit, caller, entry) if caller else self._routine(unit, entry)
+            caller = entry
+            if routine is None:
                 levels[-1] = levels[-1]._replace(location=location)
                 continue
-            is_call = entry.tag == Tag.INLINED_SUBROUTINE
-            routine = self._routine(unit, definition_of(entry) if is_call else entry)
             if not routine.name and routine.region is None:
                 return []
             levels.append(Level(routine, location))
         return levels
+
+    def _read_called(self, unit: CodeUnit, caller: Entry, call: Entry) -> Routine | None:
+        """None if the inlined call is only more of its caller."""
+        return None if _continues(caller, call) else self._routine(unit, definition_of(call))
 
     def _spelled(self, symbol: str, is_fortran: bool = False) -> str:
         if symbol.startswith("_Z"):

@@ -102,19 +102,29 @@ class Unit:
 
     def entry(self, offset: int) -> "Entry":
         if offset not in self._entries:
-            cursor = Cursor(self.data, offset)
-            layout = self._abbreviations[cursor.unsigned()]
-            values = {}
-            for name, form, constant in layout.attributes:
-                if form == Form.IMPLICIT_CONST:
-                    values[name] = (form, constant)
-                else:
-                    values[name] = read_value(cursor, form, self._sizes)
-            self._entries[offset] = Entry(self, offset, layout.tag, values)
+            self._entries[offset] = self._read_entry(offset)
         return self._entries[offset]
 
+    def _read_entry(self, offset: int) -> "Entry":
+        data, sizes, values = self.data, self._sizes, {}
+        cursor = Cursor(data, offset)
+        layout = self._abbreviations[cursor.unsigned()]
+        for name, form, constant in layout.attributes:
+            if size := sizes.get(form):  # Most are of this kind, so they cost no call of ours.
+                start = cursor.at
+                cursor.at = start + size
+                values[name] = (form, int.from_bytes(data[start : cursor.at], "little"))
+            elif form == Form.IMPLICIT_CONST:
+                values[name] = (form, constant)
+            else:
+                values[name] = read_value(cursor, form, sizes)
+        if cursor.at > len(data):
+            raise Damaged("an entry runs past the end of its unit")
+        return Entry(self, offset, layout.tag, values)
+
     def layout_at(self, offset: int) -> Abbreviation:
-        return self._abbreviations[Cursor(self.data, offset).unsigned()]
+        code = self.data[offset]
+        return self._abbreviations[code if code < 0x80 else Cursor(self.data, offset).unsigned()]
 
     def children_of(self, offset: int) -> list[int]:
         if offset not in self._children:
@@ -143,6 +153,8 @@ class Unit:
             return None, at + 1
         if code < 0x80:
             at += 1
+        elif data[at + 1] < 0x80:
+            code, at = code & 0x7F | data[at + 1] << 7, at + 2
         else:
             cursor = Cursor(data, at)
             code, at = cursor.unsigned(), cursor.at
@@ -206,10 +218,11 @@ class Unit:
 class Entry:
     """A function, a type, a scope or the like: what the standard calls a DIE."""
 
-    __slots__ = ("offset", "tag", "unit", "values")
+    __slots__ = ("_chain", "offset", "tag", "unit", "values")
 
     def __init__(self, unit: Unit, offset: int, tag: int, values: dict[int, Value]) -> None:
         self.unit, self.offset, self.tag, self.values = unit, offset, tag, values
+        self._chain: list[Entry] = []
 
     def number(self, name: int) -> int | None:
         return self.values[name][1] if name in self.values else None
@@ -255,6 +268,8 @@ class Entry:
     def chain(self) -> list["Entry"]:
         """This entry and those that it completes: a copy of a function's code refers to the
         function's definition, and that to its declaration."""
+        if self._chain:
+            return self._chain
         chain = [self]
         while next_one := (
             chain[-1].reference(At.ABSTRACT_ORIGIN) or chain[-1].reference(At.SPECIFICATION)
@@ -262,6 +277,7 @@ class Entry:
             if next_one in chain or len(chain) > _LONGEST_CHAIN:
                 break
             chain.append(next_one)
+        self._chain = chain
         return chain
 
     def having(self, name: int) -> "Entry":

@@ -14,7 +14,7 @@ from taucmd.binary.cursor import DAMAGE
 from taucmd.binary.debug_files import Kind
 from taucmd.binary.demangle import can_demangle
 from taucmd.binary.demangle import demangled as demangled
-from taucmd.binary.program import Level, Program, Routine
+from taucmd.binary.program import Level, Program, Routine, collector_paused
 from taucmd.data.functions import OPENMP_BODY_GROUP, Function, Role
 from taucmd.finishing import binaries
 from taucmd.finishing.raw import Module
@@ -106,6 +106,7 @@ def _opened(path: str, home: str = "") -> Program | None:
         return None
 
 
+@collector_paused()
 def _resolve_module(
     module: Module, addresses: set[int], raw_folder: Path, notes: list[str]
 ) -> dict[int, Stack]:
