@@ -23,11 +23,12 @@ def _why_not(work: Callable[[], object]) -> str:
 
 def keep_freed_memory() -> None:
     """For a process that only works on arrays. glibc would give each one's pages back to the kernel
-    and fault them in anew, which takes a fifth of the time; and keep a heap for each thread."""
+    and fault them in anew, which takes a fifth of the time; and keep a heap for each thread. The
+    largest arrays are still given back, as they would leave holes in the heap."""
     import ctypes
 
     trim_threshold, mmap_threshold, most_arenas = -1, -3, -8  # from malloc.h
-    for option, value in ((trim_threshold, 64 << 20), (mmap_threshold, 32 << 20), (most_arenas, 1)):
+    for option, value in ((trim_threshold, 64 << 20), (mmap_threshold, 12 << 20), (most_arenas, 1)):
         ctypes.CDLL(None).mallopt(option, value)
 
 

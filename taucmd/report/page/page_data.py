@@ -9,7 +9,7 @@ import numpy as np
 from taucmd.analysis import calltree, events, mpi, source, summary
 from taucmd.data.columns import Floats, Ints, sum_by
 from taucmd.data.forest import Forest
-from taucmd.data.numbering import numbered
+from taucmd.data.numbering import numbered, run_starts
 from taucmd.data.profile import Profile
 
 MAX_ROWS = 128
@@ -52,35 +52,43 @@ class _Bins:
 
 
 class _Grid:
-    """A cell for each kept item and bin. Rows of other items fall into one spare item."""
+    """Adds up some columns in a cell for each kept item and bin. Rows of other items fall into one
+    spare item. Each result is indexed by column, item and bin."""
 
-    def __init__(self, bins: _Bins, threads: Ints, items: Ints, kept: Ints, count: int) -> None:
-        position = np.full(count, len(kept))
-        position[kept] = np.arange(len(kept))
-        self._sizes, self._shape = bins.sizes, (len(kept) + 1, len(bins.sizes))
-        self._cells = position[items] * len(bins.sizes) + bins.of_thread[threads]
+    def __init__(self, bins: _Bins, kept: Ints, count: int, columns: int) -> None:
+        self._bins, self._position = bins, np.full(count, len(kept))
+        self._position[kept] = np.arange(len(kept))
+        shape = (columns, len(kept) + 1, len(bins.sizes))
+        self.total, self.squares, self.most = np.zeros((3, *shape))
+        self._least, self._present = np.full(shape, np.inf), np.zeros(shape[1:], np.int64)
 
-    def total(self, values: Floats) -> Floats:
-        return sum_by(self._cells, values, self._shape[0] * self._shape[1]).reshape(self._shape)
+    def add(self, threads: Ints, items: Ints, columns: list[Floats]) -> None:
+        if not len(threads):
+            return
+        cells = self._position[items] * len(self._bins.sizes) + self._bins.of_thread[threads]
+        starts = run_starts(cells)
+        cells = cells[starts]
+        np.add.at(self._present.ravel(), cells, np.diff(starts, append=len(threads)))
+        for column, values in enumerate(columns):
+            for result, operation, operands in (
+                (self.total, np.add, values),
+                (self.squares, np.add, values**2),
+                (self.most, np.maximum, values),
+                (self._least, np.minimum, values),
+            ):
+                operation.at(result[column].ravel(), cells, operation.reduceat(operands, starts))
 
-    def extremes(self, values: Floats) -> tuple[Floats, Floats]:
+    def least(self, column: int) -> Floats:
         """Over a bin's threads, where one without a row has 0."""
-        most = np.zeros(self._shape[0] * self._shape[1])
-        np.maximum.at(most, self._cells, values)
-        least = most.copy()
-        np.minimum.at(least, self._cells, values)
-        present = np.bincount(self._cells, minlength=len(most)).reshape(self._shape)
-        return np.where(present == self._sizes, least.reshape(self._shape), 0), most.reshape(
-            self._shape
-        )
+        return np.where(self._present == self._bins.sizes, self._least[column], 0)
 
 
-def _measure(grid: _Grid, bins: _Bins, values: Floats, known: list[Floats]) -> dict[str, Any]:
+def _measure(grid: _Grid, bins: _Bins, column: int, known: list[Floats]) -> dict[str, Any]:
     """`known` is the minimum, maximum and deviation that a summary profile states."""
-    values, threads = np.ascontiguousarray(values), bins.sizes.sum()
-    total, (least, most) = grid.total(values)[:-1], (each[:-1] for each in grid.extremes(values))
+    total, least, most = grid.total[column, :-1], grid.least(column)[:-1], grid.most[column, :-1]
+    threads = bins.sizes.sum()
     mean = total.sum(axis=1) / threads
-    deviation = np.sqrt(np.maximum(grid.total(values**2)[:-1].sum(axis=1) / threads - mean**2, 0))
+    deviation = np.sqrt(np.maximum(grid.squares[column, :-1].sum(axis=1) / threads - mean**2, 0))
     overall = known or [least.min(axis=1), most.max(axis=1), deviation]
     ranges = {"least": least, "most": most} if bins.sizes.max() > 1 and not known else {}
     parts = dict(zip(("min", "max", "std dev"), overall, strict=True))
@@ -139,9 +147,10 @@ def _events(profile: Profile, bins: _Bins) -> list[dict[str, Any]]:
     items, peers = np.array([(each.item, each.peer) for each in found], int).reshape(-1, 2).T
     rows = profile.event_rows.of_items(np.isin(np.arange(len(profile.events)), items))
     numbers, firsts = numbered(np.append(items, rows.item), np.append(peers, rows.peer))
-    grid = _Grid(bins, rows.thread, numbers[len(found) :], numbers[: len(found)], len(firsts))
-    counts = grid.total(rows.count)
-    means = grid.total(rows.count * rows.mean) / np.maximum(counts, 1)
+    grid = _Grid(bins, numbers[: len(found)], len(firsts), columns=2)
+    grid.add(rows.thread, numbers[len(found) :], [rows.count, rows.count * rows.mean])
+    counts, totals = grid.total
+    means = totals / np.maximum(counts, 1)
     return [
         {
             "name": event.name,
@@ -154,18 +163,21 @@ def _events(profile: Profile, bins: _Bins) -> list[dict[str, Any]]:
 
 
 def page_data(profile: Profile) -> dict[str, Any]:
-    bins, kept, flat = _Bins(profile), _kept_functions(profile), profile.flat.whole()
-    grid = _Grid(bins, flat.thread, flat.item, kept, len(profile.functions))
+    bins, kept, count = _Bins(profile), _kept_functions(profile), len(profile.metrics)
+    grid = _Grid(bins, kept, len(profile.functions), columns=1 + 2 * count)
+    for _, rows in profile.flat.each_group("Adding up"):
+        grid.add(rows.thread, rows.item, [rows.calls, *rows.exclusive.T, *rows.inclusive.T])
     names = {function: number for number, function in enumerate(kept.tolist())}
     metrics = []
     for metric, known_as in enumerate(profile.metrics):
         stated = summary.functions(profile, metric) if profile.summarized else None
         entry: dict[str, Any] = {"name": known_as.name, "isTime": known_as.is_time}
-        for kind in ("exclusive", "inclusive"):
+        columns = {"exclusive": 1 + metric, "inclusive": 1 + count + metric}
+        for kind, column in columns.items():
             statistics = ("min", "max", "stddev") if stated else ()
             known = [getattr(stated, kind).of(statistic)[kept] for statistic in statistics]
-            entry[kind] = _measure(grid, bins, getattr(flat, kind)[:, metric], known)
-        entry["totals"] = _rounded(grid.total(flat.exclusive[:, metric]).sum(axis=0) / bins.sizes)
+            entry[kind] = _measure(grid, bins, column, known)
+        entry["totals"] = _rounded(grid.total[columns["exclusive"]].sum(axis=0) / bins.sizes)
         entry["tree"] = _tree(profile, metric, MAX_NODES // len(profile.metrics), names)
         entry["lines"] = [
             {**asdict(line), "function": names.setdefault(line.function, len(names))}
@@ -181,7 +193,7 @@ def page_data(profile: Profile) -> dict[str, Any]:
             {"name": f.name[:MAX_NAME], "mpi": not f.is_code, "file": f.file, "line": f.line}
             for f in functions
         ],
-        "calls": (grid.total(flat.calls)[:-1] / bins.sizes).round(2).tolist(),
+        "calls": (grid.total[0, :-1] / bins.sizes).round(2).tolist(),
         "metrics": metrics,
         "matrix": _matrix(profile),
         "events": _events(profile, bins),
