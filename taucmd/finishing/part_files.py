@@ -6,10 +6,11 @@ Only the taucmd that wrote a part reads it: any other reduces the raw files agai
 import contextlib
 import hashlib
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from taucmd import __version__
 from taucmd.errors import TauError
@@ -20,6 +21,7 @@ from taucmd.store.array_file import Reader, Writer
 
 _SUFFIX = ".part"
 _MOST_FILES, _MOST_BYTES = 256, 16 << 20  # of raw files, in one part
+_FILES_AHEAD, _BYTES_AHEAD = 32, 1 << 20
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,27 @@ def _write_part(writer: Writer, files: list[RawFile]) -> dict[str, Any]:
     }
 
 
+def _read_ahead(paths: Sequence[Path]) -> Iterator[tuple[Path, bytes]]:
+    """Each file with its data. The kernel fetches the next few meanwhile."""
+    opened: deque[tuple[Path, IO[bytes]]] = deque()
+    try:
+        for index in range(len(paths)):
+            for path in paths[index + len(opened) : index + _FILES_AHEAD]:
+                opened.append((path, file := path.open("rb", buffering=0)))
+                os.posix_fadvise(file.fileno(), 0, _BYTES_AHEAD, os.POSIX_FADV_WILLNEED)
+            path, file = opened.popleft()
+            with file:
+                data = file.read()
+            yield path, data
+    finally:
+        for _, file in opened:
+            file.close()
+
+
 def _reduce_some(paths: Sequence[Path], folder: Path) -> int:
     """Makes a part of the first few, and says how many those were."""
     files, names, unsettled, notes, size = [], [], {}, [], 0
-    for path in paths[:_MOST_FILES]:
-        data = path.read_bytes()
+    for path, data in _read_ahead(paths[:_MOST_FILES]):
         names.append(path.name)
         try:
             files.append(file := raw.parse(data, str(path)))
