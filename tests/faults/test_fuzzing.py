@@ -22,7 +22,7 @@ from taucmd.model.overrides import OTHER_VARIABLES, overridden
 from taucmd.select_file import SelectFile
 from taucmd.toolchain import c_header
 
-STORED = ROOT / "tests/stored/1"
+ARCHIVES = sorted(ROOT.glob("tests/stored/*/trial.zip"))
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: (
@@ -56,9 +56,10 @@ def test_a_failed_assertion_in_the_product_is_not_survived(work, monkeypatch):
         survives(work, "trial", "list")
 
 
+@pytest.mark.parametrize("path", ARCHIVES, ids=lambda path: path.parent.name)
 @given(st.data())
-def test_an_archive(data):
-    with zipfile.ZipFile(STORED / "trial.zip") as archive:
+def test_an_archive(path, data):
+    with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     name = data.draw(st.sampled_from(sorted(members)))
     if name.endswith(".json") and data.draw(st.booleans()):
