@@ -6,9 +6,10 @@ from taucmd.analysis.short_names import short_name as short_name
 
 
 def seconds(value: float) -> str:
-    if abs(value) >= 0.1 or not value:
+    size = float(f"{abs(value):.2g}")  # The unit goes by what is shown: 99.7 ms is 0.10 s.
+    if size >= 0.1 or not value:
         return f"{value:.2f} s" if abs(value) < 100 else f"{value:,.0f} s"
-    return f"{value * 1e3:.2g} ms" if abs(value) >= 1e-4 else f"{value * 1e6:.2g} us"
+    return f"{value * 1e3:.2g} ms" if size >= 1e-4 else f"{value * 1e6:.2g} us"
 
 
 def counted(number: float, noun: str) -> str:
