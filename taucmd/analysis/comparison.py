@@ -95,14 +95,25 @@ def _circumstances(run: Run) -> dict[str, str]:
 def _differences(before: Sequence[Run], after: Sequence[Run]) -> list[tuple[str, str, str]]:
     sides = [[_circumstances(run) for run in runs] for runs in (before, after)]
     found = []
-    for key in dict.fromkeys(key for side in sides for run in side for key in run):
+    keys = [*dict.fromkeys(key for side in sides for run in side for key in run)]
+    if not all(run.was_run_here for run in (*before, *after)):  # What is unknown did not differ.
+        keys = [key for key in keys if all(run.get(key) for side in sides for run in side)]
+    if len({run.was_run_here for run in (*before, *after)}) > 1:  # Only one has the launcher's.
+        keys = [key for key in keys if key != "command"]
+    for key in keys:
         was, now = (", ".join(sorted({run.get(key) or "-" for run in side})) for side in sides)
         if was != now:
             found.append((key, was, now))
     return found
 
 
+def _without_launcher(runs: list[Run]) -> list[Run]:
+    return [replace(run, elapsed=run.longest_thread or run.elapsed) for run in runs]
+
+
 def compare(before: list[Run], after: list[Run]) -> Comparison:
+    if not all(run.was_run_here for run in (*before, *after)):
+        before, after = _without_launcher(before), _without_launcher(after)
     elapsed = difference([run.elapsed for run in before], [run.elapsed for run in after])
     changes = _function_changes(before, after)
     return Comparison(before, after, elapsed, changes, _differences(before, after))

@@ -8,7 +8,7 @@ import numpy as np
 from taucmd.analysis.teams import Teams, teams_of
 from taucmd.data.columns import Floats, Ints, sum_by
 from taucmd.data.functions import IN_OPENMP_RUNTIME, MPI_CALLS, Role
-from taucmd.data.metadata import MISSING_RANKS, MPI_WINDOW, MPI_WINDOW_CORE_WAIT
+from taucmd.data.metadata import DEAD_RANKS, MISSING_RANKS, MPI_WINDOW, MPI_WINDOW_CORE_WAIT
 from taucmd.data.numbering import combined, run_starts
 from taucmd.data.profile import Profile
 
@@ -109,7 +109,8 @@ def _of_threads(
 def efficiency(profile: Profile) -> Efficiency | None:
     """A rank is judged by the first thread of each of its processes that calls MPI."""
     metric = profile.time_metric
-    if metric is None or profile.summarized or MISSING_RANKS in profile.metadata.shared:
+    lacks_ranks = {MISSING_RANKS, DEAD_RANKS} & profile.metadata.shared.keys()
+    if metric is None or profile.summarized or lacks_ranks:
         return None
     teams, uses_mpi = teams_of(profile, metric), profile.has_role(MPI_CALLS).any()
     if not uses_mpi and not teams:

@@ -38,6 +38,12 @@ class Run:
     functions: dict[Function, float] | None
     slowest_thread: dict[Function, float]  # the same for the thread that has the most of each
     variances: dict[Function, float] = field(default_factory=dict)  # of `functions`, from sampling
+    longest_thread: float | None = None  # seconds
+
+    @property
+    def was_run_here(self) -> bool:
+        """Otherwise it has no settings, and its elapsed time is that of its longest thread."""
+        return bool(self.record.settings)
 
 
 def _most_of_a_thread(profile: Profile, metric: int) -> Floats:
@@ -63,7 +69,8 @@ def as_run(result: Result, metric: str | None = None) -> Run:
     slowest = dict(zip(profile.functions, longest.tolist(), strict=True))
     of_means = sampling_error.Samples(profile, column).by_function() / profile.rank_count**2
     variances = dict(zip(profile.functions, of_means.tolist(), strict=True))
-    return Run(result.label, record, result.elapsed, profile.rank_count, means, slowest, variances)
+    figures = (means, slowest, variances, result.longest_thread)
+    return Run(result.label, record, result.elapsed, profile.rank_count, *figures)
 
 
 def common_names(runs: Sequence[Run]) -> list[dict[Function, str]]:

@@ -29,7 +29,9 @@ _OPENMP_SUFFIX = re.compile(r"\[OpenMP (?:line|region) (\d+)\]")
 _LAMBDA_CALL = re.compile(r"(?:#\d+\}|\$_\d+)::$")
 _CLOSING = {"<": ">", "(": ")", "{": "}"}
 _DEFAULT_ARGUMENTS = ("allocator", "char_traits", "less", "hash", "equal_to", "default_delete")
+_ARROW = re.compile(r"( =?> )")
 _CUT = ".."
+_NARROWEST_FRAME = 12
 # Beyond this many look-alikes, each is only told from its neighbours in sorted order.
 _MOST_COMPARED = 8
 
@@ -146,10 +148,38 @@ def _split_suffix(name: str) -> tuple[str, str]:
     return (name[: match.start()], match[0]) if match else (name, "")
 
 
+def _frames_and_arrows(name: str) -> list[str]:
+    """Of a call path, in turn. The `>` of an arrow closes no template's arguments."""
+    parts = [""]
+    for piece in _ARROW.split(name):
+        if _ARROW.fullmatch(piece) and not any(map(_is_left_open, _tokenized(parts[-1]))):
+            parts += [piece, ""]
+        else:
+            parts[-1] += piece
+    return parts
+
+
+def _is_left_open(token: _Token) -> bool:
+    return token.text in _CLOSING and token.closed_at is None
+
+
+def _shortened_path(parts: list[str], room: int) -> str:
+    """Its longest frames are shortened first. If that is not enough, the outermost go."""
+    for first in range(0, len(parts), 2):
+        start = [_CUT, parts[first - 1]] if first else []
+        for size in range(room, _NARROWEST_FRAME - 1, -1):
+            text = "".join([*start, *(short_name(part, size) for part in parts[first:])])
+            if len(text) <= room:
+                return text
+    return short_name(parts[-1], room)
+
+
 @lru_cache(maxsize=4096)
 def _shortened(name: str, room: int, kept: frozenset[int]) -> str:
     if len(name) <= room:
         return name
+    if len(parts := _frames_and_arrows(name)) > 1:
+        return _shortened_path(parts, room)
     text, suffix = _split_suffix(name)
     tokens = _classified(text)
     steps = {token.step for token in tokens} | {(_Part.LONG_SUFFIX, 0)}
@@ -206,7 +236,7 @@ def _tokenized(text: str) -> list[_Token]:
 
 def _classified(text: str) -> list[_Token]:
     tokens = _tokenized(text)
-    if any(token.text in _CLOSING and token.closed_at is None for token in tokens):
+    if any(map(_is_left_open, tokens)):
         return [_Token(text, ())]  # This is no C++ name.
     _mark_brackets(tokens)
     _mark_default_arguments(tokens)

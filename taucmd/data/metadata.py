@@ -13,6 +13,7 @@ from taucmd.data.columns import Floats, Ints
 from taucmd.data.numbering import Numbering
 
 # The keys that analyses read.
+DEAD_RANKS = "Ranks That Died Early"
 MISSING_RANKS = "Ranks Without Data"
 MPI_WINDOW = "Seconds Between MPI_Init And MPI_Finalize"
 MPI_WINDOW_CORE_WAIT = "Seconds Waiting For A Core Between MPI_Init And MPI_Finalize"

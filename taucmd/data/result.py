@@ -21,12 +21,18 @@ class Result:
     read_output: Callable[[], bytes] = bytes  # what the program printed
     trace: Trace | None = None
     whole: Profile | None = None  # all of the run, if `profile` has only some of its threads
+    trace_problem: str = ""  # why it has none, though there is or was one
 
     @cached_property
     def elapsed(self) -> float | None:
         """The run's seconds; without a record of them, its longest thread's."""
         if self.record and self.record.elapsed is not None:
             return self.record.elapsed
+        return self.longest_thread
+
+    @cached_property
+    def longest_thread(self) -> float | None:
+        """Its seconds, which leave out the launcher's own."""
         if not self.profile or (metric := self.profile.time_metric) is None:
             return None
         rows = self.profile.summaries.by_role
@@ -44,9 +50,12 @@ class Result:
 
     def require_trace(self) -> Trace:
         if self.trace is None:
+            if self.trace_problem:
+                raise TauError(self.trace_problem)
             running = self.record and self.record.status == "running"
             fix = "It gets one when it ends." if running else "To record one: tau select trace"
-            raise TauError(f"{'trial ' * bool(self.record)}{self.label} has no trace. {fix}")
+            name = f"trial {self.label}" if self.record else self.label
+            raise TauError(f"{name} has no trace. {fix}")
         return self.trace
 
     def record_or_stand_in(self) -> TrialRecord:

@@ -71,7 +71,7 @@ def _texts(numbers: Ints, texts: list[str]) -> Texts:
 
 
 def _call_cost(process: Process) -> str | None:
-    if not process.number("ticks per call"):
+    if not any(process.call_cost()):
         return None
     return f"{sum(process.call_cost()) * process.seconds_per_tick:.2g}"
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
-from taucmd.data.metadata import MISSING_RANKS
+from taucmd.data.metadata import DEAD_RANKS, MISSING_RANKS
 from taucmd.data.profile import Profile
 from taucmd.finishing import processes, workers
 from taucmd.finishing.merge import Merge
@@ -37,23 +37,30 @@ def _as_ranges(numbers: list[int]) -> str:
     return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in ranges)
 
 
+def _named(ranks: list[int]) -> str:
+    return f"{'Ranks' if ranks[1:] else 'Rank'} {textwrap.shorten(_as_ranges(ranks), 200)}"
+
+
 def merged(run: ReducedRun, options: Options, draft_folder: Path | None = None) -> Merge:
     """For a run that is expected to have all its ranks."""
     notes = list(run.notes)
-    members = processes.members(run.processes, options.cut_off, options.crashed, notes)
-    missing = processes.missing_ranks(members)
-    if not missing:
-        return Merge(run, members, options, notes, draft_folder)
-    listed = _as_ranges(missing)
-    seen, subject = len({member.node for member in members}), "Ranks" if missing[1:] else "Rank"
-    notes.append(
-        f"Only {seen} of {seen + len(missing)} ranks left data. {subject} "
-        f"{textwrap.shorten(listed, 200)} did not. A rank needs LD_PRELOAD and the "
-        "TAU variables from the launcher, and must see the project folder and the cache. Data "
-        "that arrives later is added."
-    )
+    members, metadata = processes.members(run.processes, options, notes), {}
+    if missing := processes.missing_ranks(members):
+        seen, metadata[MISSING_RANKS] = len({each.node for each in members}), _as_ranges(missing)
+        notes.append(
+            f"Only {seen} of {seen + len(missing)} ranks left data. {_named(missing)} did not. A "
+            "rank needs LD_PRELOAD and the TAU variables from the launcher, and must see the "
+            "project folder and the cache. Data that arrives later is added."
+        )
+    dead, seconds = processes.died_early(members)
+    if dead:
+        metadata[DEAD_RANKS] = _as_ranges(dead)
+        notes.append(
+            f"{_named(dead)} did not exit, and last ran up to {seconds:.1f} s before the others "
+            "ended. As those may have waited in vain, no efficiency is given."
+        )
     merge = Merge(run, members, options, notes, draft_folder)
-    merge.profile.metadata.shared[MISSING_RANKS] = listed
+    merge.profile.metadata.shared.update(metadata)
     return merge
 
 

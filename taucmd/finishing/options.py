@@ -22,6 +22,7 @@ class Options:
     # For a run that did not end well: when it was last alive, and whether it ended by itself.
     cut_off: float | None = None
     crashed: bool = False
+    lost_a_rank: bool = False  # its launcher said that one was killed, as for lack of memory
 
     @staticmethod
     def of(measurement: Mapping[str, Any], selection: str) -> "Options":

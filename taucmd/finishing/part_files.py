@@ -9,8 +9,9 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from io import FileIO
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from taucmd import __version__
 from taucmd.errors import TauError
@@ -58,7 +59,7 @@ def _write_part(writer: Writer, files: list[RawFile]) -> dict[str, Any]:
 
 def _read_ahead(paths: Sequence[Path]) -> Iterator[tuple[Path, bytes]]:
     """Each file with its data. The kernel fetches the next few meanwhile."""
-    opened: deque[tuple[Path, IO[bytes]]] = deque()
+    opened: deque[tuple[Path, FileIO]] = deque()
     try:
         for index in range(len(paths)):
             for path in paths[index + len(opened) : index + _FILES_AHEAD]:

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from taucmd.data.columns import Floats, Ints
+from taucmd.finishing.options import Options
 from taucmd.finishing.raw import Process
 
 _SYSTEM_FOLDERS = ("/bin/", "/usr/bin/", "/sbin/", "/usr/sbin/")
 _NOTEWORTHY_SECONDS = 0.1
+_EARLY_SECONDS = 0.5
 _MOST_RANKS = 1 << 22  # A damaged file could claim any number.
 
 
@@ -104,22 +106,20 @@ def _program(processes: list[Process]) -> list[Process]:
     return _without_starters(candidates) or processes
 
 
-def _end(process: Process, successor: float | None, cut_off: float | None, crashed: bool) -> int:
+def _end(process: Process, successor: float | None, options: Options) -> int:
     last_seen = process.last_sign_of_life
     if process.end_ticks:
         return last_seen
     if successor is not None:
         return max(last_seen, process.ticks(successor))
     # Samples date a crash better than the launcher's exit, which can come seconds later.
-    if cut_off is None or (crashed and "sampling period ns" in process.facts):
+    crashed = options.crashed or (options.lost_a_rank and "launcher rank" in process.facts)
+    if options.cut_off is None or (crashed and "sampling period ns" in process.facts):
         return last_seen
-    return max(last_seen, process.ticks(cut_off))
+    return max(last_seen, process.ticks(options.cut_off))
 
 
-def members(
-    processes: list[Process], cut_off: float | None, crashed: bool, notes: list[str]
-) -> list[Member]:
-    """`cut_off` is when a run that did not end well was last alive, in seconds since the epoch."""
+def members(processes: list[Process], options: Options, notes: list[str]) -> list[Member]:
     processes = sorted(processes, key=lambda process: process.start_epoch)
     successors: dict[int, float] = {}  # after exec, the same process starts another file
     latest: dict[tuple[str | None, int], Process] = {}
@@ -147,7 +147,7 @@ def members(
         said = (process.number(fact) for fact in ("mpi rank", "node", "launcher rank"))
         node = next((number for number in said if number is not None), 0)
         contexts[node] = max(contexts[node], process.number("context") or 0)
-        end = _end(process, successors.get(id(process)), cut_off, crashed)
+        end = _end(process, successors.get(id(process)), options)
         result.append(Member(process, node, contexts[node], end))
         contexts[node] += 1
     return sorted(result, key=lambda member: (member.node, member.context))
@@ -161,3 +161,17 @@ def missing_ranks(members: list[Member]) -> list[int]:
     expected = max(process.number(f"{source} size") or 0 for process in ranked)
     seen = {process.number(f"{source} rank") for process in ranked}
     return [rank for rank in range(min(expected, _MOST_RANKS)) if rank not in seen]
+
+
+def died_early(members: list[Member]) -> tuple[list[int], float]:
+    """MPI's ranks that never exited, and were last seen well before another. Also how many seconds
+    the first of them was early."""
+    ranks = [member for member in members if "mpi rank" in member.process.facts]
+    ends = [member.process.epoch(member.end_ticks) for member in ranks]
+    last = max(ends, default=0)
+    early = {
+        member.node: last - end
+        for member, end in zip(ranks, ends, strict=True)
+        if not member.process.end_ticks and last - end > _EARLY_SECONDS
+    }
+    return sorted(early), max(early.values(), default=0)

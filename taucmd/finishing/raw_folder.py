@@ -1,5 +1,6 @@
 """The raw files in a trial's folder, which stand in for its profile until that is stored."""
 
+import signal
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +26,10 @@ def options_of(trial: TrialRecord, is_live: bool = False) -> Options:
     elif trial.status != "completed" and trial.elapsed is not None:
         cut_off = trial.started + trial.elapsed
     options = Options.of(trial.settings["measurement"], trial.selection)
-    return replace(options, cut_off=cut_off, crashed=trial.status == "failed")
+    lost_a_rank = (trial.return_code, trial.killed_by) == (128 + signal.SIGKILL, 0)
+    return replace(
+        options, cut_off=cut_off, crashed=trial.status == "failed", lost_a_rank=lost_a_rank
+    )
 
 
 def load(label: str, folder: Path, trial: TrialRecord) -> Result:

@@ -187,6 +187,7 @@ class Sharing:
         lines = self._of.site_line[self._timers]
         if (lines >= 0).any():
             whole = Forest(self._position[self._of.caller[self._timers]]).summed_up(own)
+            whole[self._of.repeats_site[self._timers] > 0] = 0  # The outer call has it already.
             self.lines.add_own(lines, metric, own)
             self.lines.add_callees(lines, metric, whole - own)
 

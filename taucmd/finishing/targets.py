@@ -11,8 +11,10 @@ import numpy as np
 
 from taucmd.data import libraries
 from taucmd.data.columns import Columns, Ints
+from taucmd.data.forest import Forest
 from taucmd.data.functions import CORE_WAIT, OFF_CPU, OPENMP_IDLE, Role
 from taucmd.data.lines import Line, Site
+from taucmd.data.numbering import Numbering
 from taucmd.finishing.part import NO_NODE
 from taucmd.finishing.places import Place, Places
 from taucmd.finishing.raw import ESTIMATED, FOR_CORE, FRAMES, Kind
@@ -49,6 +51,7 @@ class _Target(NamedTuple):
     rest_path: int = NOWHERE
     estimated_line: int = NOWHERE
     site_line: int = NOWHERE
+    repeats_site: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ class Targets(Columns):
     rest_path: Ints  # for its time that no sample explains
     estimated_line: Ints  # where it is noted that some of its time comes from samples
     site_line: Ints  # with --callsite
+    repeats_site: Ints  # it is within another call from the same line, as in a recursion
 
 
 class Extras(NamedTuple):
@@ -171,6 +175,13 @@ class _Finder:
         return _Target(timer=place.timer)
 
 
+def _mark_repeated_sites(targets: Targets, lines: list[Line]) -> None:
+    sites = Numbering[tuple[int, str, int]]()
+    site_of = np.array([sites[line.function, line.file, line.line] for line in lines] + [NOWHERE])
+    is_first = Forest(targets.caller).is_first_with(site_of[targets.site_line])
+    targets.repeats_site[(targets.site_line != NOWHERE) & ~is_first] = 1
+
+
 def targets_of(
     places: Places, usage: Usage, roster: Roster, call_sites: bool
 ) -> tuple[Targets, Extras]:
@@ -179,6 +190,8 @@ def targets_of(
     for number, place in tracked(places.by_node.items(), len(places.by_node), "Placing samples"):
         table[number] = finder.target(number, place, has_ticks[number])
     targets = Targets(*table.T.copy())
+    if call_sites:
+        _mark_repeated_sites(targets, list(places.tables.lines))
     extras = Extras(NOWHERE, NOWHERE, NOWHERE)
     if roster.is_released.any():
         extras = extras._replace(idle_path=places.child(places.root, OPENMP_IDLE).path)

@@ -25,6 +25,8 @@ _MEMBERS = (record.NAME, *trial_folder.PROFILES, *trial_folder.TRACES, record.OU
 
 def write(result: Result, folder: Path) -> list[Path]:
     path = folder / f"trial-{re.sub(r'[^A-Za-z0-9_]+', '-', result.label).strip('-')[-100:]}.zip"
+    for _ in result.trace.each_block("Checking the trace") if result.trace else ():
+        pass  # It is copied unread, and damage must not wait until the original is gone.
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(record.NAME, record.as_text(result.record_or_stand_in()))
         if result.profile:

@@ -61,7 +61,12 @@ def load(path: Path, with_trace: bool = False) -> Result:
     if (path / record.NAME).exists():
         return raw_folder.load(label, path, record.read(path))
     if not (with_trace and path.is_dir() and _traces(path)) and (timers := timers_at(path)):
-        return Result(label, None, from_timers(timers))
+        unread = (
+            f"the traces in {path} are not read, as it has profiles too. Put its *.trc and *.edf "
+            "files in a folder of their own, and give that."
+        )
+        has_traces = path.is_dir() and _traces(path)
+        return Result(label, None, from_timers(timers), trace_problem=unread if has_traces else "")
     entries = sorted(path.iterdir()) if path.is_dir() else [path]
     if traces := [entry for entry in entries if entry.suffix.lower() == ".trc"]:
         return tau_trace_reader.read(traces, label)

@@ -73,7 +73,8 @@ def _is_a_scripts_helper(process: Process) -> bool:
 
 def _write(run: ReducedRun, measurement: Measurement, dump_prefix: str | None) -> None:
     found, notes = run.processes, list(run.notes)
-    path, members = Path(found[0].source), processes.members(found, time.time(), False, notes)
+    path = Path(found[0].source)
+    members = processes.members(found, Options(cut_off=time.time()), notes)
     if is_child := "forked" in found[0].facts:  # It cannot ask the others which contexts are taken.
         members = [members[0]._replace(context=found[0].pid)]
     selection = select_file.read_text(measurement.select_file) if measurement.select_file else ""

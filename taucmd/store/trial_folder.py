@@ -10,6 +10,7 @@ from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.data.trace.trace import Trace
+from taucmd.errors import TauError
 from taucmd.store import PROFILE, TRACE, profile_file, version1
 
 PROFILES = (PROFILE, version1.PROFILE)
@@ -58,8 +59,22 @@ def load(label: str, folder: Path, trial: TrialRecord) -> Result:
 
     names = [name for name in (*PROFILES, *TRACES) if (folder / name).exists()]
     profile = read_profile(names, opened)
-    trace = read_trace(names, opened, profile) if profile else None
-    return replace(without_trace(label, folder, trial, profile), trace=trace)
+    # Only finishing notes the executables, and it does so once the profile is stored.
+    if not profile and trial.executables and not (trial.setting("baseline") or trial.problem):
+        trial = replace(trial, problem=f"{folder / PROFILE} is missing. Restore it from a copy.")
+    result = without_trace(label, folder, trial, profile)
+    if not profile:
+        return result
+    try:
+        if trace := read_trace(names, opened, profile):
+            return replace(result, trace=trace)
+    except TauError as error:
+        profile.notes.append(f"The trace is left out: {error}")
+        return replace(result, trace_problem=str(error))
+    if trial.setting("trace", "none") == "none":
+        return result
+    problem = f"{folder / TRACE} is missing. Restore it from a copy, unless a note says why."
+    return replace(result, trace_problem=problem)
 
 
 def drop_first_profile(folder: Path) -> None:

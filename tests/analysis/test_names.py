@@ -191,3 +191,16 @@ def test_a_comparison_of_two_compilers_has_each_function_once(work):
     [inner] = [row for row in rows if row["name"].startswith("inner")]
     assert inner["name"] == "inner(long)"
     assert all(inner[side] > 0 for side in ("before", "after"))
+
+
+@pytest.mark.parametrize(
+    ("path", "room", "short"),
+    [
+        ("Step(Domain&) > Send(Domain&, int) > MPI_Wait", 30, "Step() > Send() > MPI_Wait"),
+        ("main => _IO_file_doallocate_buffer => malloc", 34, "main => _IO_fil.._buffer => malloc"),
+        ("first_of_all > second_of_all > MPI_Wait", 30, ".. > second_of_all > MPI_Wait"),
+        ("std::vector<std::vector<int> > grid<int>(long)", 20, "grid<int>(long)"),
+    ],
+)
+def test_a_call_path_keeps_its_arrows(path, room, short):
+    assert short_name(path, room) == short

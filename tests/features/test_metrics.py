@@ -113,6 +113,37 @@ def test_call_sites_split_a_timer(work):
         assert (sites, each.calls("f")) == ({4: 30, 5: 1}, 31)
 
 
+def test_a_recursive_call_site_counts_its_time_once(work):
+    (work / "a.c").write_text(
+        "volatile long n;\n__attribute__((noinline)) void f(int depth) {\n"
+        "if (depth) f(depth - 1);\nfor (int i = 0; i < 1000000; i++) n++; }\n"
+        "int main(void) { f(20); return 0; }\n"
+    )
+    work.measure("--compiler-inst", "--callsite", "--sample", "F")
+    work.instrument("gcc", work / "a.c", "-O0")
+    shown = work.trial("./app")
+    work.ask("trial", "export", "--destination", "out")
+    for each in (shown, work.show("out")):
+        sites = {s["line"]: s for s in each["callsites"] if s["function"] == "f"}
+        assert sites[3]["calls"] == 20
+        assert sites[3]["inclusive"] == pytest.approx(sites[3]["exclusive"], rel=1e-3)
+        assert sites[5]["inclusive"] == pytest.approx(each.function("f")["inclusive"], rel=1e-3)
+
+
+def test_the_cost_of_counters_in_mpi_calls_is_found(work, mpi):
+    work.measure("--metrics", "TIME", "CPU_TIME")
+    (work / "a.c").write_text(
+        "#include <mpi.h>\nint main(void) { MPI_Init(0, 0);\n"
+        "for (int i = 0; i < 1000000; i++) MPI_Wtime();\nreturn MPI_Finalize(); }\n"
+    )
+    work.build(mpi[0], work / "a.c")
+    findings = work.trial(*mpi[1], "./app")["findings"]
+    [found] = [each for each in findings if each["kind"] == "overhead"]
+    assert (found["function"], found["evidence"]["calls"] >= 1000000) == ("MPI_Wtime", True)
+    kinds = [each["kind"] for each in findings]
+    assert "mpi_wait" not in kinds[: kinds.index("overhead")]
+
+
 def test_control_variables_are_set(work):
     compiler, launcher = MPIS["mpich"]
     work.ask("target", "edit", "--mpi-cc", compiler)

@@ -108,3 +108,15 @@ def test_taus_variables_trace_outside_a_trial(work, mpi):
     assert work.show("out").calls("work") == 10
     assert work.show("out")["trace"]["causes"][0]["path"][:2] == ["main", "work"]
     assert not list(work.folder.glob("*.tauraw*"))
+
+
+def test_views_of_a_trace_say_that_they_hold_the_wait_for_a_core(work):
+    need("mpicc", "mpirun", "taskset")
+    work.ask("select", "trace")
+    work.build("mpicc", "imbalance.c")
+    one_core = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
+    shown = work.trial(*one_core, "mpirun", "--bind-to", "none", "-np", "2", "./app", "100")
+    [path] = [each for each in shown["findings"] if each["kind"] == "critical_path"]
+    assert path["saving"] == 0
+    for view in ("waits", "critical-path"):
+        assert "waited for a core" in work.ask("trial", "show", "--view", view).stdout

@@ -131,3 +131,15 @@ def test_taus_own_trace(empty, path):
     )
     empty.ask("trial", "export", "--format", "otf2")
     assert empty.run("otf2-print", "--silent", "--warnings-as-errors", "traces.otf2").stderr == ""
+
+
+def test_traces_beside_profiles_are_not_passed_over_in_silence(traced):
+    traced.ask("trial", "export", "--format", "tau", "--destination", "both")
+    assert "a folder of their own" in traced.refuse("trial", "show", "both", "--view", "waits")
+
+
+def test_a_trial_is_no_slower_than_its_own_export(traced):
+    traced.ask("trial", "export", "--format", "merged", "--destination", "same")
+    compared = traced.json("trial", "compare", "0", "same")
+    assert compared["elapsed"]["before"] == pytest.approx(compared["elapsed"]["after"], rel=1e-4)
+    assert "What differed" not in traced.ask("trial", "compare", "0", "same").stdout

@@ -1,8 +1,10 @@
 /* `threads`: two threads of each rank exchange 500 messages of 8 bytes. `paths`: one call site is
  * reached by two callers with equal frames. `abort`: rank 1 aborts after its work.
+ * `killed`: rank 1 is killed after its work, and rank 0 waits for it.
  * `polls`: rank 0 works, then tests for a message until rank 1 has worked for longer. */
 #include <mpi.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -58,6 +60,12 @@ int main(int argc, char **argv) {
     work();
     meet();
     if (rank == 1) MPI_Abort(MPI_COMM_WORLD, 5);
+    meet();
+  }
+  if (!strcmp(argv[1], "killed")) {
+    work();
+    meet();
+    if (rank == 1) raise(SIGKILL);
     meet();
   }
   MPI_Finalize();

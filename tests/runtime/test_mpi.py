@@ -59,6 +59,30 @@ def test_an_abort_keeps_every_ranks_profile(work, mpi):
     assert min(shown.function("work")["by_rank"]) > 0.1
 
 
+def test_a_rank_that_is_killed_ends_there(work):
+    need("mpicc", "mpirun")
+    work.build("mpicc", "mpi_cases.c", "-pthread", "-w")
+    # Open MPI lets the other rank wait this long before it ends it.
+    patience = ("--mca", "odls_base_sigkill_timeout", "2")
+    shown = work.trial("mpirun", *patience, "-np", "2", "./app", "killed", status=137)
+    whole = shown.function(".TAU application")["inclusive"]
+    blocked = sum(each["exclusive"] for each in shown["functions"] if each["role"] == "off_cpu")
+    assert blocked < 0.5 < whole
+    assert any(note.startswith("Rank 1 did not exit") for note in shown["notes"])
+    assert shown["efficiency"] is None
+    assert not {"load_imbalance", "mpi_wait"} & set(shown.kinds())
+
+
+def test_loading_our_wrappers_is_not_the_programs_allocation(work, mpi):
+    work.measure("--memory-alloc", "--heap-usage")
+    work.build(mpi[0], "imbalance.c")
+    paths = [each["path"] for each in work.trial(*mpi[1], "./app", "1")["memory"]["allocations"]]
+    assert "main" in paths
+    assert not [path for path in paths if "dlopen" in path and "MPI_" not in path]
+    assert "the sum of its ranks" in work.ask("trial", "show", "--view", "memory").stdout
+    assert "the sum" not in work.ask("trial", "show", "--view", "memory", "--rank", "1").stdout
+
+
 def test_every_function_of_the_library_is_wrapped(work, mpi):
     names = mpi_builder.build(compilers.detect({"mpi_cc": mpi[0]}), static=False).names
     header = work.run(mpi[0], "-E", "-x", "c", "-", input="#include <mpi.h>").stdout

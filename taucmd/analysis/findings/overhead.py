@@ -10,11 +10,12 @@ from taucmd.data.metadata import CALL_COST
 from taucmd.data.record import TrialRecord
 
 
-def _cure_for_hooks(record: TrialRecord) -> str:
+def _cure_for_hooks(record: TrialRecord, is_mpi: bool) -> str:
     if record.setting("metrics", [])[1:]:
+        without_timers = "--mpi F" if is_mpi else "--compiler-inst never"
         return (
             "tau measurement edit --metrics TIME, or let samples read the counters: "
-            "--compiler-inst never"
+            f"{without_timers}"
         )
     if not record.setting("throttle", True):
         return "tau measurement edit --throttle"
@@ -26,15 +27,18 @@ def _cure_for_hooks(record: TrialRecord) -> str:
 def _of_hooks(run: Evidence) -> Claim | None:
     calls = run.functions.calls.mean
     each = float(np.nan_to_num(run.profile.metadata.numbers(CALL_COST)[0]))
-    cost = each * calls[run.is_code].sum() * run.to_elapsed
+    # Reading counters is what costs, and each MPI call does that too.
+    is_timed = run.is_code | run.is_mpi if run.profile.metrics[1:] else run.is_code
+    cost = each * calls[is_timed].sum() * run.to_elapsed
     if run.record.setting("compensate") or not run.is_costly(cost):
         return None
-    busiest, cure = run.largest(calls, run.is_code), _cure_for_hooks(run.record)
+    busiest = run.largest(calls, is_timed)
+    cure = _cure_for_hooks(run.record, bool(run.is_mpi[busiest]))
     return Claim(
         "overhead",
         f"Measurement overhead is high: timing calls costs about {seconds(cost)}, most for "
         f"{run.name(busiest)} ({counted(round(calls[busiest]), 'call')}).",
-        {"seconds": cost, "calls": calls[run.is_code].sum(), "seconds_per_call": each},
+        {"seconds": cost, "calls": calls[is_timed].sum(), "seconds_per_call": each},
         f"Cure: {cure}",
         cost,
         busiest,

@@ -14,6 +14,7 @@ _CAUSES = {
     "shmem_wait": ("shared_cores",),
     "off_cpu": ("io",),
     **dict.fromkeys(_OF_TRACE, ("shared_cores", "load_imbalance")),
+    "critical_path": ("shared_cores",),
     "small_messages": ("shared_cores", *_OF_TRACE),
     "mpi_wait": ("shared_cores", "io", "small_messages", *_OF_TRACE),
 }
@@ -39,12 +40,15 @@ def _explains(cause: Claim, symptom: Claim) -> bool:
     if cause.kind in _OF_A_FUNCTION and symptom.kind in _OF_A_FUNCTION:
         is_earlier = _OF_A_FUNCTION.index(cause.kind) < _OF_A_FUNCTION.index(symptom.kind)
         return is_earlier and cause.function is not None and cause.function == symptom.function
+    if (cause.kind, symptom.kind) == ("overhead", "mpi_wait"):
+        return cause.function == symptom.function
     return cause.kind in _CAUSES.get(symptom.kind, ())
 
 
 def _depth(claim: Claim) -> int:
     """Larger than that of any claim that can explain it."""
-    order = [*_CAUSES, *_OF_A_FUNCTION]
+    others = (kind for kind in _CAUSES if kind not in _OF_A_FUNCTION)
+    order = ["overhead", *others, *_OF_A_FUNCTION]
     return order.index(claim.kind) if claim.kind in order else -1
 
 

@@ -34,6 +34,8 @@ def export(
 
     result, _ = load_one(source)
     written = write(result, form, destination)
+    if result.trace_problem and result.record:
+        warn(result.trace_problem)
     more = f" and {len(written) - 1:,} more" if written[1:] else ""
     say(f"Wrote {written[0]}{more}.")
 
@@ -57,4 +59,6 @@ def import_trial(
     trial = Project.open().adopt(result, description)
     for note in overview.caveats(result):
         warn(note)
+    if result.trace_problem:
+        warn(result.trace_problem)
     say(f"Imported as trial {trial.number}: {overview.facts(result)}.\nNext: tau trial show")

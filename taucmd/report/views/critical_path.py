@@ -9,7 +9,8 @@ from taucmd.report.view import ROWS, View
 def text(trace: Trace, query: Query) -> str:
     if not trace.causes.critical_path:
         return trace_shares.NO_WAITS
-    return trace_shares.table(trace, "critical_path", "on the critical path", query)
+    table = trace_shares.table(trace, "critical_path", "on the critical path", query)
+    return trace_shares.with_caveat(table, trace.profile)
 
 
 VIEW = View.of_trace(text, ROWS)

@@ -19,7 +19,8 @@ def _place(site: memory.Site) -> str:
 
 def _tables(profile: Profile, query: Query) -> Iterator[Table]:
     found = memory.summarize(profile)
-    for title, peaks in (("rank", found.ranks), ("host: the sum of its ranks", found.hosts)):
+    hosts = found.hosts if query.rank is None else []
+    for title, peaks in (("rank", found.ranks), ("host: the sum of its ranks", hosts)):
         rows = [
             [
                 *(size(v) if v else "-" for v in (p.heap, p.resident, p.high_water)),

@@ -10,7 +10,8 @@ def text(trace: Trace, query: Query) -> str:
     if not trace.causes.waits:
         return trace_shares.NO_WAITS
     parts = (("waits", "waited in"), ("causes", "caused by"))
-    return "\n\n".join(trace_shares.table(trace, part, title, query) for part, title in parts)
+    tables = (trace_shares.table(trace, part, title, query) for part, title in parts)
+    return trace_shares.with_caveat("\n\n".join(tables), trace.profile)
 
 
 VIEW = View.of_trace(text, ROWS)

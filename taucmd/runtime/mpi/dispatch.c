@@ -62,7 +62,9 @@ void *tau_mpi_resolve(size_t index) {
     bool is_query = strcmp(name, "MPI_Initialized") == 0 || strcmp(name, "MPI_Finalized") == 0;
     return is_query ? (void *)report_no_mpi : (void *)fail_without_mpi;
   }
+  struct tau_thread *thread = TAU_CLAIM_SELF(); /* What the loader allocates for us is ours. */
   pthread_once(&once, load_wrappers);
+  if (thread) tau_release(thread);
   if (bind_wrapper) target = bind_wrapper(index, target);
   dlerror(); /* Our failed lookups are none of the program's business. */
   tau_mpi_targets[index] = target;
