@@ -12,10 +12,13 @@ int main(int argc, char **argv) {
   for (int step = 0; step < 5; step++) {
     work(rank);
     for (int turn = 0; turn < 20; turn++)
-      if (turn % 2 != rank)
+      if (turn % 2 != rank) {
+        /* TAU's traces count microseconds. A reply in the same one would contradict its message. */
+        for (volatile int i = 0; i < 20000; i++) {}
         MPI_Send(&word, 1, MPI_INT, !rank, 0, MPI_COMM_WORLD);
-      else
+      } else {
         MPI_Recv(&word, 1, MPI_INT, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      }
   }
   MPI_Finalize();
 }

@@ -95,3 +95,16 @@ def test_computing_without_samples_gets_a_note(work):
     (work / "dodges.c").write_text(DODGES_SAMPLES)
     work.run("gcc", "-g", f"-I{PROGRAMS}", "dodges.c", "-o", "app")
     assert any("few samples or none" in note for note in work.trial("./app")["notes"])
+
+
+def test_a_sample_inside_a_call_that_blocked_leaves_it_its_time(work):
+    """The sample finds the absence first. By chance, one also lands just as such a call returns."""
+    (work / "a.c").write_text(
+        '#include <signal.h>\n#include <unistd.h>\n#include "spin.h"\nint ends[2];\n'
+        'void wakes(int number) { SPIN(0.05); write(ends[1], "x", 1); }\n'
+        "KEEP int reads(void) { char c; return read(ends[0], &c, 1) != 1; }\n"
+        "int main(void) { pipe(ends); signal(SIGALRM, wakes); ualarm(300000, 0);\n"
+        "return 2 * reads(); }\n"
+    )
+    work.build("gcc", work / "a.c", "-w", f"-I{PROGRAMS}")
+    assert blocked_below(work.trial("./app"), "main > reads") == pytest.approx(0.3, rel=0.25)

@@ -25,6 +25,13 @@ static TAU_TLS struct {
   unsigned calm_looks;
 } seen;
 
+/* The last time blocked that was charged to no call. A sample can find it before the wrapper of the
+ * call that blocked does. */
+static TAU_TLS struct {
+  struct tau_node *node;
+  uint64_t ticks, found_at;
+} unowned;
+
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 static uint64_t read_queued(const struct tau_thread *thread) {
@@ -49,6 +56,7 @@ static void adapt_long_gap(struct tau_thread *thread, int64_t off) {
 
 void tau_off_cpu_start(struct tau_thread *thread) {
   set_long_gap(thread, tau_as_ticks(TAU_LONG_GAP_NS));
+  unowned.found_at = 0;
   struct rusage usage = {0};
   getrusage(RUSAGE_THREAD, &usage);
   seen.sleeps = usage.ru_nvcsw;
@@ -126,8 +134,21 @@ static void charge(struct tau_thread *thread, struct tau_node *timer, struct abs
   if (absence.for_core && (node = tau_core_wait(&thread->samples, timer)))
     node->ticks += absence.for_core;
   if (absence.blocked && timer->kind != TAU_LIBRARY &&
-      (node = tau_marker(&thread->samples, timer, TAU_OFF_CPU)))
+      (node = tau_marker(&thread->samples, timer, TAU_OFF_CPU))) {
     node->ticks += absence.blocked;
+    unowned.node = node;
+    unowned.ticks = absence.blocked;
+    unowned.found_at = thread->record->checked_ticks;
+  }
+}
+
+/* Of that, what can have been in a call that began at `start`. */
+static uint64_t take_back_unowned(uint64_t start) {
+  if (unowned.found_at <= start) return 0;
+  uint64_t ticks = least(unowned.ticks, unowned.found_at - start);
+  unowned.node->ticks -= ticks;
+  unowned.found_at = 0;
+  return ticks;
 }
 
 uint64_t tau_account_off_cpu(struct tau_thread *thread, struct tau_node *timer, uint64_t now) {
@@ -136,9 +157,10 @@ uint64_t tau_account_off_cpu(struct tau_thread *thread, struct tau_node *timer, 
 }
 
 uint64_t tau_take_blocked(struct tau_thread *thread, uint64_t start, uint64_t now) {
+  uint64_t found_earlier = take_back_unowned(start);
   struct absence absence = look(thread, now);
   uint64_t in_call = least(absence.blocked, now - start);
   absence.blocked -= in_call;
   charge(thread, thread->record->current, absence);
-  return in_call;
+  return found_earlier + in_call;
 }
