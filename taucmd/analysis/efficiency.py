@@ -12,6 +12,8 @@ from taucmd.data.metadata import DEAD_RANKS, MISSING_RANKS, MPI_WINDOW, MPI_WIND
 from taucmd.data.numbering import combined, run_starts
 from taucmd.data.profile import Profile
 
+NOTABLE_CORE_WAIT = 0.05  # of the run: a report mentions more than this
+
 
 @dataclass(frozen=True)
 class Factors:

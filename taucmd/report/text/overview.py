@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from taucmd.analysis import limits, mpi
-from taucmd.analysis.efficiency import efficiency
+from taucmd.analysis.efficiency import NOTABLE_CORE_WAIT, efficiency
 from taucmd.analysis.findings import Finding, Overhead, findings
 from taucmd.analysis.wording import counted, seconds, size
 from taucmd.data.metadata import Column, text_at
@@ -20,7 +20,6 @@ from taucmd.report.text import resource_notes, tables
 from taucmd.report.views import flat, top_down
 
 _FUNCTION_ROWS, _TREE_ROWS, _FINDINGS = 6, 8, 5
-_NOTABLE_CORE_WAIT = 0.05
 
 
 def outcome(record: TrialRecord) -> str:
@@ -83,7 +82,7 @@ def efficiency_sentences(profile: Profile) -> list[str]:
         sentence += (
             f". By level, that is ranks {found.of_ranks.parallel:.2f} x threads {found.openmp:.2f}"
         )
-    if found.core_share >= _NOTABLE_CORE_WAIT:
+    if found.core_share >= NOTABLE_CORE_WAIT:
         sentence += ". The wait for a core lowers these"
     return [*sentences, sentence + "."]
 

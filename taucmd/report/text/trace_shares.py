@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from taucmd.analysis.efficiency import NOTABLE_CORE_WAIT
 from taucmd.data.functions import Role
 from taucmd.data.profile import Profile
 from taucmd.data.trace.shares import NO_WAIT, Causes, Shares, WaitKind
@@ -13,15 +14,13 @@ from taucmd.report.text import tables
 
 NO_WAITS = "No rank waited for another in this trace."
 
-_NOTABLE_CORE_WAIT = 0.05
-
 
 def with_caveat(text: str, profile: Profile) -> str:
     """A profile takes the wait for a core out of each call, and a trace cannot."""
     rows = profile.summaries.by_role
     seconds = rows.exclusive[:, profile.time_metric or 0]
     waited = seconds[rows.item == Role.CORE_WAIT].sum()
-    if waited <= _NOTABLE_CORE_WAIT * seconds.sum():
+    if waited <= NOTABLE_CORE_WAIT * seconds.sum():
         return text
     caveat = (
         f"Threads waited for a core for {waited / seconds.sum():.0%} of the run. These times "
