@@ -6,7 +6,7 @@ PYTEST := PATH="$$PATH:$(CURDIR)/build/tools/bin" TEST_CACHE="$(CURDIR)/build/te
 # What the fast part of the matrix needs.
 FAST_TOOLCHAINS := openmpi5 intel-mpi gcc8 python3.14
 
-.PHONY: demo test matrix lint bench
+.PHONY: demo test matrix lint bench gpu
 
 demo: .venv/base
 	@command -v mpicc >/dev/null || test -x "$(BIN)/mpicc" || "$(BIN)/pip" install -q mpich
@@ -41,6 +41,12 @@ bench:
 	$(PYTHON) -m venv build/bench
 	rm -rf build/lib && build/bench/bin/pip install -q .
 	build/bench/bin/python benchmarks/run.py $(BENCH)
+
+# For a machine with an NVIDIA GPU and nvcc. It fetches nothing once .venv/test is made.
+gpu: .venv/test
+	test -e /dev/nvidiactl
+	$(PYTEST) tests/features/test_cuda.py
+	"$(BIN)/python" benchmarks/gpu.py $(APP)
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv

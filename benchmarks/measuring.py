@@ -56,3 +56,13 @@ def against(
     figures = f"{statistics.median(ours):.3g} {unit}, {peer} {statistics.median(theirs):.3g} {unit}"
     value = ratio(ours, theirs)
     return work, f"{value:.3f}x: {figures}", f"{goal:.3g}x" if goal else "", goal and value <= goal
+
+
+def print_heading() -> None:
+    print("| work | measured | goal | met |\n| --- | --- | --- | --- |")
+
+
+def print_row(row: Row) -> None:
+    work, figures, goal, met = row
+    verdict = "" if met is None else "yes" if met else "MISS"
+    print(f"| {work.strip()} | {figures} | {goal} | {verdict} |", flush=True)

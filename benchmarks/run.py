@@ -22,6 +22,8 @@ from measuring import (
     against,
     ns_per_op,
     peak_megabytes,
+    print_heading,
+    print_row,
     rounds,
     sh,
     wall,
@@ -248,14 +250,13 @@ def main(names: list[str]) -> None:
         if not shutil.which(tool)
     ]:
         sys.exit(f"missing: {', '.join(missing)}. Run scripts/system-packages.")
-    print("| work | measured | goal | met |\n| --- | --- | --- | --- |")
+    print_heading()
     for name in names or BENCHMARKS:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
             sh("tau initialize")
-            for work, figures, goal, met in BENCHMARKS[name]():
-                verdict = "" if met is None else "yes" if met else "MISS"
-                print(f"| {work.strip()} | {figures} | {goal} | {verdict} |", flush=True)
+            for row in BENCHMARKS[name]():
+                print_row(row)
 
 
 if __name__ == "__main__":

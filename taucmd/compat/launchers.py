@@ -27,6 +27,7 @@ _OPTIONS: dict[str, dict[str, str]] = {
     "-ompt": {"openmp": "ompt"},
     "-opencl": {"opencl": "T"},
     "-cupti": {"cuda": "T"},
+    "-cupti_pc": {"cuda_lines": "T"},
     "-cuda": {"cuda": "T"},
     "-shmem": {"shmem": "T"},
     "-power": {"power": "T"},

@@ -37,6 +37,7 @@ class Role(IntEnum):
     DEVICE_CALL = 23
     SHMEM = 24
     SHMEM_START_OR_END = 25
+    IN_DEVICE_MEMORY = 26  # a copy or a fill that stays within one device
 
 
 MPI_CALLS = frozenset(
@@ -48,7 +49,8 @@ IN_OPENMP_RUNTIME = OPENMP_WAITS | {Role.OPENMP_RUNTIME}
 LIBRARY_CALLS = (
     MPI_CALLS
     | IN_OPENMP_RUNTIME
-    | {Role.IO, Role.COPY, Role.DEVICE_CALL, Role.SHMEM, Role.SHMEM_START_OR_END}
+    | {Role.COPY, Role.IN_DEVICE_MEMORY, Role.DEVICE_CALL}
+    | {Role.IO, Role.SHMEM, Role.SHMEM_START_OR_END}
 )
 # Time in these is work that the program does, and not waiting.
 WORK = frozenset(Role) - LIBRARY_CALLS - {Role.ROOT, Role.OFF_CPU, Role.CORE_WAIT}

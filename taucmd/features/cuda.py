@@ -17,6 +17,11 @@ from taucmd.toolchain.compilation import SOURCES, Unit, arch_of, compile_units, 
 _LIBRARY = "libtaucmd-cuda.so"
 _NOTES = {
     "cuda error": "CUDA was not fully recorded: {value}.",
+    "cuda unified memory error": "CUPTI did not record the moves of unified memory: {value}.",
+    "cuda lines error": "The lines of CUDA's kernels were not fully sampled: {value}. Sampling "
+    "needs access to the GPU's performance counters, which an administrator can grant.",
+    "cuda unfinished": "A process ended abruptly, so its last work on the GPU may be missing: that "
+    "of a quarter of a second, and up to 1,200 kernels and copies before any that was still running.",
 }
 
 
@@ -30,6 +35,10 @@ class Settings:
             choice("runtime", "driver", "both"), "Which of CUDA's calls to time.", "TAU_CUPTI_API"
         ),
     ] = "runtime"
+    cuda_lines: Annotated[
+        bool,
+        Setting(BOOLEAN, "As --cuda, and sample the lines of kernels.", "TAU_CUDA_LINES"),
+    ] = False
     thread_per_gpu_stream: Annotated[
         bool, Setting(BOOLEAN, "Show each CUDA stream as a thread.", "TAU_THREAD_PER_GPU_STREAM")
     ] = False
@@ -54,14 +63,13 @@ def _in_toolkit(toolkit: str | None, *patterns: str) -> Path:
 def build_library(launch: Launch) -> Path:
     target = launch.target
     header = _in_toolkit(target.cuda_toolkit, "include/cupti.h")
-    cupti = _in_toolkit(target.cuda_toolkit, "lib64/libcupti.so", "lib/**/libcupti.so").resolve()
+    cupti = _in_toolkit(target.cuda_toolkit, "lib64/libcupti.so", "lib/**/libcupti.so*").resolve()
     cc = compilers.require(target.cc, "--cc")
 
     def fill(folder: Path) -> None:
         flags = ("-isystem", str(header.parent), "-idirafter", f"{target.cuda_toolkit}/include")
-        objects = compile_units(
-            [Unit(cc, SOURCES / "cuda/cupti.c", flags)], arch_of(target), folder
-        )
+        units = [Unit(cc, source, flags) for source in sorted(SOURCES.glob("cuda/*.c"))]
+        objects = compile_units(units, arch_of(target), folder)
         rpath = ("-Xlinker", "-rpath", "-Xlinker", f"{launch.library.parent}:{cupti.parent}")
         link_library(cc, objects, folder / _LIBRARY, str(launch.library), str(cupti), *rpath)
 
@@ -81,8 +89,12 @@ def _require_gpu() -> None:
         )
 
 
+def _is_asked(measurement: Settings) -> bool:
+    return measurement.cuda or measurement.cuda_lines
+
+
 def _prepare(launch: Launch) -> None:
-    if launch.measurement.cuda:
+    if _is_asked(launch.measurement):
         launch.variables["CUDA_INJECTION64_PATH"] = str(build_library(launch))
         if launch.runs_here:
             _require_gpu()
@@ -99,7 +111,7 @@ FEATURE = Feature(
     Settings,
     Application,
     recorded_by=("cuda", True),
-    is_asked=lambda measurement: measurement.cuda,
+    is_asked=_is_asked,
     needs=("device",),
     needs_dynamic_link=True,
     has_part=False,

@@ -24,7 +24,7 @@ _PASSES_IT_ON = re.compile(
 )
 # These keep memory for themselves until the process ends.
 _KEEPS_ITS_OWN = re.compile(
-    r"/(ld-|lib(g?omp|iomp|gfortran|mpi|pmix|open-|event|hwloc|papi|pfm|sde|pocl|LLVM|clang|cuda))[^/]*$"
+    r"/(ld-|lib(g?omp|iomp|gfortran|mpi|pmix|open-|event|hwloc|papi|pfm|sde|pocl|LLVM|clang|cu(da|pti)))[^/]*$"
 )
 _BUFFERS = re.compile(
     r"_IO_file_doallocate|setlocale|tzset|__tz|pthread_create|getpw|iconv|_GLOBAL__sub_I_eh_alloc"

@@ -23,6 +23,7 @@ _BLOCK = struct.Struct("=IIq")  # its kind, its size, and for some the thread th
 _THREAD = struct.Struct("=8x13q")
 _MODULE = struct.Struct("=8xQqQQ")
 _PLACEMENT = struct.Struct("=24xqq256s256s")
+_WITHDRAWN = "\x18"
 _TEXT_START = 8
 _THREAD_BLOCK, _NODES_BLOCK, _MODULE_BLOCK, _NAME_BLOCK, _FACT_BLOCK, _PLACEMENT_BLOCK = range(1, 7)
 THROTTLED, FOR_CORE, ESTIMATED = 1, 4, 8  # a node's flags
@@ -194,6 +195,8 @@ def _read_blocks(file: RawFile, data: bytes, version: int) -> None:
         if kind == _FACT_BLOCK:
             key, value = _two_strings(data[offset + _TEXT_START : end])
             file.process.facts[key] = value
+            if value == _WITHDRAWN:
+                del file.process.facts[key]
         elif kind == _NAME_BLOCK:
             file.labels[slot] = _label(data[offset + _TEXT_START : end], version)
         elif kind == _NODES_BLOCK and owner in threads:

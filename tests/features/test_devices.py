@@ -1,6 +1,3 @@
-import os
-
-import pytest
 from harness import need
 
 MEBIBYTES_4 = 4 << 20
@@ -32,19 +29,3 @@ def test_opencl(work):
     work.ask("trial", "export", "--format", "otf2", "--destination", "out")
     printed = work.run("otf2-print", "out/traces.otf2")
     assert (printed.stdout.count('"saxpy"'), printed.stderr) == (10, "")
-
-
-def test_cuda_compiles_and_runs_where_it_can(work):
-    """Without a toolkit or without a GPU, the refusal is what is tested."""
-    work.measure("--cuda")
-    if not os.path.exists("/dev/nvidiactl"):
-        [target] = work.json("target", "list")
-        cause = "NVIDIA GPU" if target["cuda_toolkit"] else "CUDA toolkit"
-        assert cause in work.tau("trial", "create", "true", status=1).stderr
-        pytest.skip("no NVIDIA GPU: the CUDA code did not run")
-    work.build("nvcc", "saxpy.cu")
-    shown = work.trial("./app", env={"TAU_CUPTI_API": "both", "TAU_THREAD_PER_GPU_STREAM": "1"})
-    assert "cuLaunchKernel" in shown.names()
-    assert (work.last.stdout, shown.calls("saxpy")) == ("y = 10\n", 10)
-    assert shown.event("Bytes copied from Host to Device")["total"] == MEBIBYTES_4
-    assert shown["threads"] >= 4

@@ -17,7 +17,8 @@ _BUSY = 0.5
 
 
 def _device(run: Evidence) -> Iterator[Claim]:
-    kernels, copies = run.mean_time_in(Role.KERNEL), run.mean_time_in(Role.COPY)
+    kernels = run.mean_time_in(Role.KERNEL, Role.IN_DEVICE_MEMORY)
+    copies = run.mean_time_in(Role.COPY)
     evidence: Figures = {"kernel_seconds": kernels, "copy_seconds": copies}
     if copies > kernels and run.is_costly(copies):
         yield Claim(

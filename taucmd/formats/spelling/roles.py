@@ -13,6 +13,7 @@ _BY_GROUP = {
     functions.OPENMP_RUNTIME.group: Role.OPENMP_RUNTIME,
     "GPU kernel": Role.KERNEL,
     "GPU copy": Role.COPY,
+    "GPU memory": Role.IN_DEVICE_MEMORY,
     "OpenCL": Role.DEVICE_CALL,
     "CUDA": Role.DEVICE_CALL,
 }

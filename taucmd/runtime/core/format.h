@@ -33,6 +33,8 @@ enum tau_block_kind {
   TAU_BLOCK_PLACEMENT,
 };
 
+#define TAU_WITHDRAWN "\x18" /* as the value of a fact that no longer holds */
+
 struct tau_block {
   uint32_t kind;
   uint32_t size; /* in bytes, this header included */

@@ -175,6 +175,8 @@ void tau_fact(const char *key, const char *value) {
   strcpy((char *)(block + 1), key);
 }
 
+void tau_withdraw_fact(const char *key) { tau_fact(key, TAU_WITHDRAWN); }
+
 void tau_fact_number(const char *key, uint64_t value) {
   char digits[TAU_DIGITS];
   tau_fact(key, tau_decimal(digits, value));

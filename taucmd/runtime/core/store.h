@@ -31,6 +31,7 @@ uintptr_t tau_store_name(const char *name);
 
 /* Records a fact about this process. A later value replaces an earlier one. */
 TAU_EXPORT void tau_fact(const char *key, const char *value);
+TAU_EXPORT void tau_withdraw_fact(const char *key);
 TAU_EXPORT void tau_fact_number(const char *key, uint64_t value);
 TAU_EXPORT void tau_fact_now(const char *key);
 

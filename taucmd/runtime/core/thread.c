@@ -10,6 +10,7 @@
 #include "core/feature.h"
 #include "core/floats.h"
 #include "core/library.h"
+#include "core/modules.h"
 #include "core/process.h"
 #include "core/signals.h"
 #include "core/store.h"
@@ -144,12 +145,27 @@ struct launch {
   atomic_int is_ready;
 };
 
+static const struct tau_module *_Atomic ignored[4];
+static atomic_size_t ignored_count;
+
+void tau_ignore_threads_of(uintptr_t code) {
+  size_t index = ignored_count++;
+  if (index < TAU_LENGTH(ignored)) ignored[index] = tau_module_at(code);
+}
+
+static bool is_ignored(uintptr_t routine) {
+  for (size_t i = 0; i < TAU_LENGTH(ignored) && ignored[i]; i++)
+    if (routine >= ignored[i]->start && routine < ignored[i]->end) return true;
+  return false;
+}
+
 static void *run_thread(void *boxed) {
   struct launch *launch = boxed;
   int saved_errno = errno;
   while (!launch->is_ready) syscall(SYS_futex, &launch->is_ready, FUTEX_WAIT_PRIVATE, 0, NULL);
   void *(*routine)(void *) = launch->routine, *argument = launch->argument;
   tau_spared_signal = launch->spared_signal;
+  attach_tried = is_ignored((uintptr_t)routine);
   attach((uintptr_t)routine, (uintptr_t)__builtin_frame_address(0), &launch->stack);
   tau_unmap(launch, sizeof *launch);
   errno = saved_errno;
@@ -164,7 +180,12 @@ int TAU_WRAP(pthread_create)(pthread_t *id, const pthread_attr_t *attributes,
   struct launch *launch = tau_attach() ? tau_map(sizeof *launch) : NULL;
   if (!launch) return TAU_REAL(pthread_create)(id, attributes, routine, argument);
   *launch = (struct launch){routine, argument, tau_spared_signal, {0, 0}, 0};
+  sigset_t blocked, before;
+  sigemptyset(&blocked);
+  if (is_ignored((uintptr_t)routine)) sigfillset(&blocked); /* The new thread inherits this. */
+  tau_signal_mask(SIG_BLOCK, &blocked, &before);
   int error = TAU_REAL(pthread_create)(id, attributes, run_thread, launch), saved_errno = errno;
+  tau_signal_mask(SIG_SETMASK, &before, NULL);
   if (error) {
     tau_unmap(launch, sizeof *launch);
     return error;

@@ -51,6 +51,10 @@ TAU_EXPORT struct tau_thread *tau_attach(void);
 /* State for a queue of a device, which no thread of the program has. NULL if the store is full. */
 struct tau_thread *tau_thread_of_device(int64_t id, uint64_t start_ticks);
 
+/* For a library that is loaded only to measure, by an address of its code. The threads that start
+ * in it are not measured, and take none of the program's signals. */
+TAU_EXPORT void tau_ignore_threads_of(uintptr_t code);
+
 /* Prepares for threads. Called once, before any is attached. */
 void tau_threads_start(void);
 

@@ -57,6 +57,7 @@ static void record(struct command *command) {
   command->work.queue = name;
   command->work.start_ticks = tau_ticks_after(
       command->work.start_ticks, times[1] > times[0] ? (int64_t)(times[1] - times[0]) : 0);
+  command->work.start_ns = times[1];
   command->work.ns = times[2] > times[1] ? times[2] - times[1] : 0;
   tau_record_device_work(&command->work);
 }
@@ -90,7 +91,7 @@ void tau_opencl_enqueued(void *queue, void *event, bool is_programs, void *kerne
   if (kernel) REAL(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
   command->event = event;
   command->work =
-      (struct tau_device_work){.kernel = kernel ? tau_label(name, TAU_KERNEL_GROUP, NULL, 0) : NULL,
+      (struct tau_device_work){.kernel = kernel ? tau_kernel_label(name) : NULL,
                                .copy = copy,
                                .bytes = (double)bytes};
   command->work.call = tau_current_call(&command->work.start_ticks);
