@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from diagnoses import calibration, clinic
 from finishing import many_paths, many_ranks, messages, naming
 from measuring import (
     EXAMPLES,
@@ -235,6 +236,8 @@ BENCHMARKS = {
         messages,
         naming,
         many_ranks,
+        clinic,
+        calibration,
     )
 }
 
@@ -246,7 +249,16 @@ def main(names: list[str]) -> None:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     if missing := [
         tool
-        for tool in ("uftrace", "heaptrack", "perf", "mpicc", "clang", "hpcc", "llvm-symbolizer")
+        for tool in (
+            "uftrace",
+            "heaptrack",
+            "perf",
+            "mpicc",
+            "clang",
+            "hpcc",
+            "llvm-symbolizer",
+            "likwid-bench",
+        )
         if not shutil.which(tool)
     ]:
         sys.exit(f"missing: {', '.join(missing)}. Run scripts/system-packages.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from taucmd.analysis import sampling_error
+from taucmd.analysis import code_changes, sampling_error
 from taucmd.analysis.confidence import Difference, difference
 from taucmd.analysis.runs import Run, by_name, common_names
 
@@ -29,6 +29,7 @@ class Comparison:
     elapsed: Difference
     functions: list[FunctionChange]  # the largest change first
     differences: list[tuple[str, str, str]]  # what was not the same: its name, before, after
+    source_changes: list[code_changes.SourceChange]
 
     @property
     def percent(self) -> float:
@@ -116,4 +117,9 @@ def compare(before: list[Run], after: list[Run]) -> Comparison:
         before, after = _without_launcher(before), _without_launcher(after)
     elapsed = difference([run.elapsed for run in before], [run.elapsed for run in after])
     changes = _function_changes(before, after)
-    return Comparison(before, after, elapsed, changes, _differences(before, after))
+    builds = ([build for run in side for build in run.builds] for side in (before, after))
+    texts = (
+        {p: text for run in side for p, text in run.sources.items()} for side in (before, after)
+    )
+    differences = [*code_changes.of_builds(*builds), *_differences(before, after)]
+    return Comparison(before, after, elapsed, changes, differences, code_changes.of_sources(*texts))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import numpy as np
 
 from taucmd.analysis import sampling_error, summary
 from taucmd.analysis.short_names import display_names
+from taucmd.data.code import Build
 from taucmd.data.columns import Floats
 from taucmd.data.functions import Function
 from taucmd.data.profile import Profile
@@ -39,6 +41,8 @@ class Run:
     slowest_thread: dict[Function, float]  # the same for the thread that has the most of each
     variances: dict[Function, float] = field(default_factory=dict)  # of `functions`, from sampling
     longest_thread: float | None = None  # seconds
+    builds: list[Build] = field(default_factory=list)
+    sources: dict[str, str] = field(default_factory=dict)
 
     @property
     def was_run_here(self) -> bool:
@@ -70,7 +74,10 @@ def as_run(result: Result, metric: str | None = None) -> Run:
     of_means = sampling_error.Samples(profile, column).by_function() / profile.rank_count**2
     variances = dict(zip(profile.functions, of_means.tolist(), strict=True))
     figures = (means, slowest, variances, result.longest_thread)
-    return Run(result.label, record, result.elapsed, profile.rank_count, *figures)
+    # Repeats have the same text, and keep one copy of it.
+    texts = {path: sys.intern(text) for path, text in profile.read_sources().items()}
+    code = (profile.code.builds, texts)
+    return Run(result.label, record, result.elapsed, profile.rank_count, *figures, *code)
 
 
 def common_names(runs: Sequence[Run]) -> list[dict[Function, str]]:

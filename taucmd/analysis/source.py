@@ -24,7 +24,7 @@ class HotLine:
     error: float  # of the value, from sampling
 
 
-def _merged(profile: Profile, metric: int, kept: Flags, *keys: Ints) -> tuple[Summary, Ints, Ints]:
+def merged(profile: Profile, metric: int, kept: Flags, *keys: Ints) -> tuple[Summary, Ints, Ints]:
     """Adds up the `kept` lines that have the same keys. Also gives each line's number among the
     sums, or -1; and for each sum, its first line."""
     chosen, numbers = np.flatnonzero(kept), np.full(len(kept), -1, np.int32)
@@ -40,7 +40,7 @@ def _hot(
     profile: Profile, metric: int, statistic: str, kept: Flags, keys: tuple[Ints, Ints, Ints, Flags]
 ) -> list[HotLine]:
     """`keys` have the first four fields of a HotLine, for each of the profile's lines."""
-    sums, numbers, firsts = _merged(profile, metric, kept, *keys[:3], keys[3].astype(np.int8))
+    sums, numbers, firsts = merged(profile, metric, kept, *keys[:3], keys[3].astype(np.int8))
     values = sums.exclusive.of(statistic)
     variances = sampling_error.Samples(profile, metric).by_lines(numbers, len(firsts))
     errors = sampling_error.margin(variances, profile.rank_count, statistic)
@@ -95,7 +95,7 @@ def call_sites(profile: Profile, metric: int, statistic: str = "mean") -> list[C
     lines, names = profile.lines, Numbering[str]()
     name = np.array([names[function.name] for function in profile.functions])[lines.function]
     kept = (lines.line != 0) & ~lines.sampled
-    sums, _, firsts = _merged(profile, metric, kept, name, lines.file, lines.line)
+    sums, _, firsts = merged(profile, metric, kept, name, lines.file, lines.line)
     figures = (each.of(statistic).tolist() for each in (sums.calls, sums.exclusive, sums.inclusive))
     sites = (
         CallSite(profile.functions[at.function].name, at.file, at.line, round(calls), own, whole)

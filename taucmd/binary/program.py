@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import os
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -40,6 +41,11 @@ class Level(NamedTuple):
 
     routine: Routine
     location: Location = Location()
+
+
+class Producer(NamedTuple):
+    source: str
+    text: str  # the compiler's name and version, and perhaps its flags
 
 
 @contextlib.contextmanager
@@ -94,6 +100,19 @@ class Program:
             caller, callee = levels[-1].routine, self.levels_at(target)[0].routine
             return (caller.name, caller.declared) == (callee.name, callee.declared)
         return False
+
+    @property
+    def elf(self) -> Elf:
+        return self._elf
+
+    def producer_at(self, address: int) -> Producer | None:
+        with contextlib.suppress(SharedFileMissing, *DAMAGE):
+            if unit := self._debug.unit_at(address):
+                root = unit.unit.root
+                folder = (unit.unit.skeleton or unit.unit).root.string(At.COMP_DIR)
+                source = os.path.normpath(os.path.join(folder, root.name))
+                return Producer(source, root.string(At.PRODUCER))
+        return None
 
     def _pieces_around(self, address: int) -> list[int]:
         """Their starts. gcc splits `f.part.0` off a function so as to inline the test before it."""

@@ -7,6 +7,7 @@ The traits are sources, static, debug, and for TAU's scripts a measurement as JS
 
 import json
 import os
+import re
 import sys
 from dataclasses import asdict, dataclass, field, replace
 
@@ -38,6 +39,7 @@ class Plan:
     last: list[str] = field(default_factory=list)
     each_source: list[str] = field(default_factory=list)  # empty, or an EachSource as JSON
     instead: list[str] = field(default_factory=list)  # a command to run in the compiler's place
+    remarks: list[str] = field(default_factory=list)  # empty, or the compiler's family and a folder
 
     def link(self, *paths: os.PathLike[str]) -> None:
         """Objects go first: after the user's `-x c` they would be taken for source."""
@@ -60,6 +62,18 @@ def _hooks(configuration: Configuration, compiler: str) -> tuple[str, ...]:
         if measurement.source_inst == "automatic":  # They were only a fallback.
             return ()
         raise
+
+
+def _remarks(compiler: str) -> list[str]:
+    project, version = project_to_build_for(), compilers.version(compiler)
+    clang = re.search(r"\bclang version (\d+)", version)
+    if clang and int(clang[1]) >= 10 and "flang" not in version:
+        family = "clang"
+    elif re.match(r"(\S*-)?(g?cc|[gc]\+\+)(-[\d.]+)? \(|GNU Fortran", version):
+        family = "gcc"
+    else:
+        return []
+    return [family, os.path.join(project, "remarks")] if project else []
 
 
 def _for_static_link(configuration: Configuration, compiler: str) -> Configuration:
@@ -110,6 +124,8 @@ def _add_compile_flags(
         return
     if has_sources and "debug" not in traits and not measurement.baseline:
         plan.first.append("-g")
+    if has_sources and measurement.sample and measurement.loop_analysis:
+        plan.remarks = _remarks(compiler)
     hooks = _hooks(configuration, compiler)
     select_file = os.environ.get("TAU_COMPILER_SELECT_FILE") or measurement.select_file
     automatic = measurement.source_inst == "automatic"

@@ -94,7 +94,7 @@ def _make_plan(request: list[str]) -> bytes:
 
 
 def _unpack(plan: bytes) -> list[list[str]]:
-    """A plan is five lists of words: the fields of taucmd.builder.plan.Plan."""
+    """A plan is six lists of words: the fields of taucmd.builder.plan.Plan."""
     parts = os.fsdecode(plan).split("\1")
     return [[word for word in part.split("\0") if word] for part in parts]
 
@@ -179,11 +179,15 @@ def run(command: list[str], measurement: str = "") -> NoReturn:
         become([*cache, *command])
     _step_aside_of_ccache(line)
     request = _request(compiler, line) + [measurement] * bool(measurement)
-    _, first, last, each_source, instead = _plan(request, in_project=not measurement)
+    _, first, last, each_source, instead, remarks = _plan(request, in_project=not measurement)
     if instead:
         become([*instead, *command[1:]])
     if each_source:
         from taucmd.builder.source.each_source import compile_each
 
         sys.exit(compile_each(compiler, line, each_source[0], first, last))
+    if remarks and not cache:  # A cache would keep the object, and not the remarks.
+        from taucmd.builder.remarks import flags_for
+
+        last += flags_for(line, *remarks)
     become([*cache, command[0], *first, *command[1:], *last])

@@ -8,6 +8,7 @@ from taucmd.data.functions import OPENMP_RUNTIME, OPENMP_WAIT_GROUP, Function, R
 _SYSTEM = re.compile(
     r"\[vdso\]|.*/(ld|lib(c|m|mvec|dl|rt|pthread|gcc_s|gfortran|quadmath|(std)?c\+\+(abi)?))[.-][^/]*"
 )
+_MATH = re.compile(r".*/libm[.-][^/]*")
 _SYSTEM_HEADERS = re.compile(r"/usr/include/|.*/include/c\+\+/|.*/lib(64)?/(gcc|clang)/")
 _OPENMP = re.compile(r".*/lib(i?omp5?|gomp)[.-][^/]*")
 _OPENMP_LINKED_IN = ("GOMP_", "gomp_", "__kmp")
@@ -30,6 +31,15 @@ _OPENMP_WAITS = {
 def is_system_library(path: str) -> bool:
     """The runtime libraries of C, C++ and Fortran."""
     return bool(_SYSTEM.fullmatch(path))
+
+
+def is_math_library(path: str) -> bool:
+    return bool(_MATH.fullmatch(path))
+
+
+def is_installed(path: str) -> bool:
+    """Whether a file comes with the system, so that the user does not build it."""
+    return path.startswith(("/usr/lib", "/usr/bin/", "/lib"))
 
 
 @cache

@@ -28,6 +28,7 @@ class Line(NamedTuple):
     sampled: bool
     # For a library's code, and for all native code below Python: the program's line that called it.
     site: Site | None = None
+    loop: int = -1  # of the profile's code: the innermost one around these samples
 
 
 class SharedWork(NamedTuple):
@@ -54,22 +55,22 @@ class Lines(Columns):
     site_function: Ints  # -1 without a site
     site_file: Ints
     site_line: Ints
+    loop: Ints
 
     @staticmethod
     def of(lines: Iterable[Line]) -> tuple["Lines", list[str]]:
         """Also gives the list of files."""
         files, rows = Numbering({"": 0}), []
-        for path, function, file, line, sampled, site in lines:
-            site = site or _NO_SITE
-            rows.append(
-                (path, function, files[file], line, sampled, site[0], files[site[1]], site[2])
-            )
-        table = np.array(rows, np.int64).reshape(-1, 8).T.astype(np.int32, order="C")
+        for path, function, file, line, sampled, site, loop in lines:
+            caller, caller_file, caller_line = site or _NO_SITE
+            own = (path, function, files[file], line, sampled)
+            rows.append((*own, caller, files[caller_file], caller_line, loop))
+        table = np.array(rows, np.int64).reshape(-1, 9).T.astype(np.int32, order="C")
         columns: list[Any] = [*table[:4], table[4] > 0, *table[5:]]
         return Lines(*columns), list(files)
 
     def each(self, files: list[str]) -> Iterator[Line]:
         rows = zip(*(column.tolist() for column in self.columns().values()), strict=True)
-        for path, function, file, line, sampled, caller, caller_file, caller_line in rows:
+        for path, function, file, line, sampled, caller, caller_file, caller_line, loop in rows:
             site = Site(caller, files[caller_file], caller_line) if caller >= 0 else None
-            yield Line(path, function, files[file], line, sampled, site)
+            yield Line(path, function, files[file], line, sampled, site, loop)

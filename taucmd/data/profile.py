@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from taucmd.data.code import Code
 from taucmd.data.columns import Flags, Ints
 from taucmd.data.events import Event, EventRows
 from taucmd.data.functions import Function, Role
@@ -77,6 +78,8 @@ class Profile:
     depth: int | None = None
     notes: list[str] = field(default_factory=list)  # what limits this profile, for the user
     summarized: int = 0  # TAU's summary format has one thread here, the total of this many
+    code: Code = field(default_factory=Code)
+    read_sources: Callable[[], dict[str, str]] = dict  # the text of the hot files, by path
     # By default they are worked out from the rows. Whoever replaces rows must reset this.
     summarizer: Callable[["Profile"], Summaries] = Summaries
 

@@ -21,7 +21,7 @@ _NOTES = {
     "cuda lines error": "The lines of CUDA's kernels were not fully sampled: {value}. Sampling "
     "needs access to the GPU's performance counters, which an administrator can grant.",
     "cuda unfinished": "A process ended abruptly, so its last work on the GPU may be missing: that "
-    "of a quarter of a second, and up to 1,200 kernels and copies before any that was still running.",
+    "of a quarter of a second, and about a thousand launches before any that was still running.",
 }
 
 

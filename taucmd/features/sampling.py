@@ -58,6 +58,13 @@ class Settings:
             "TAU_EBS_UNWIND_DEPTH",
         ),
     ] = 0
+    loop_analysis: Annotated[
+        bool,
+        Setting(BOOLEAN, "Find the hot loops, and what holds them up.", "TAU_LOOP_ANALYSIS"),
+    ] = True
+    keep_source: Annotated[
+        bool, Setting(BOOLEAN, "Store the text of the hot source files with the trial.")
+    ] = True
     keep_unresolved_addr: Annotated[
         bool,
         Setting(

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from taucmd import __version__
+from taucmd.data.code import Code
 from taucmd.data.lines import Lines
 from taucmd.data.metadata import CALL_SITES, Metadata, Texts
 from taucmd.data.profile import TIME, Profile
-from taucmd.finishing import batches, events, facts
+from taucmd.finishing import batches, events, facts, sources
 from taucmd.finishing.draft import Draft
+from taucmd.finishing.loops import hot_code
 from taucmd.finishing.naming import Names
 from taucmd.finishing.options import Options
 from taucmd.finishing.part import NO_NODE
@@ -46,8 +48,13 @@ class Merge:
         self._tables = Tables(options.resolution, options.selection)
         self.places = Places(self._tables, self._names, usage.is_there)
         self._events = events.EventTargets(self.places, options.depth, options.message_sizes)
+        self._code, loops = Code(), dict[int, int]()
+        if options.analyses_loops:
+            self._code, loops = hot_code.analysed(self.places, usage, members)
+        self._sources = sources.of_hot_files(self.places, usage, members, options, notes)
+        self._names.programs.clear()
         self.plan = Plan(
-            *targets_of(self.places, usage, self.roster, options.call_sites),
+            *targets_of(self.places, usage, self.roster, options.call_sites, loops),
             self._tables.paths.finish(),
             len(self._tables.lines),
             len(self._tables.shared_work),
@@ -98,6 +105,8 @@ class Merge:
             shared_work=list(self._tables.shared_work),
             events=list(self._events.events),
             crashes=crashes,
+            code=self._code,
+            read_sources=self._sources.copy,
             depth=self.options.depth,
             notes=[*notes, *facts.notes(self.members, self._facts, roster, absences)],
             **tables,

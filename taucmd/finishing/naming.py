@@ -52,7 +52,8 @@ class Names:
         for number in np.flatnonzero(usage.is_there).tolist():
             if module := _module_to_name(node := tree.nodes[number]):
                 wanted[module].add(node.address)
-        self._stacks = symbols.resolve(wanted, raw_folder, notes)
+        self.programs: symbols.Programs = {}
+        self._stacks = symbols.resolve(wanted, raw_folder, notes, self.programs)
 
     def stack(self, number: int) -> Stack:
         node = self.tree.nodes[number]

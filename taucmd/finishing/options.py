@@ -19,6 +19,8 @@ class Options:
     synchronize_clocks: bool = True
     message_sizes: bool = True
     unresolved_addresses: bool = False
+    analyses_loops: bool = True
+    keeps_source: bool = True
     # For a run that did not end well: when it was last alive, and whether it ended by itself.
     cut_off: float | None = None
     crashed: bool = False
@@ -36,4 +38,6 @@ class Options:
             measurement["synchronize_clocks"],
             measurement["track_message"] or measurement["comm_matrix"] or measurement["shmem"],
             measurement["keep_unresolved_addr"],
+            measurement.get("loop_analysis", True),
+            measurement.get("keep_source", True),
         )

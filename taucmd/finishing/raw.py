@@ -25,6 +25,7 @@ _MODULE = struct.Struct("=8xQqQQ")
 _PLACEMENT = struct.Struct("=24xqq256s256s")
 _WITHDRAWN = "\x18"
 _TEXT_START = 8
+_SNAPSHOT_BLOCK, _SNAPSHOT_SIZE = 7, 2048
 _THREAD_BLOCK, _NODES_BLOCK, _MODULE_BLOCK, _NAME_BLOCK, _FACT_BLOCK, _PLACEMENT_BLOCK = range(1, 7)
 THROTTLED, FOR_CORE, ESTIMATED = 1, 4, 8  # a node's flags
 SCRIPT_LINE_SHIFT = 48
@@ -164,6 +165,7 @@ class RawFile:
     placements: dict[int, Placement] = field(default_factory=dict)  # by thread
     modules: dict[int, tuple[Module, int]] = field(default_factory=dict)  # with its load bias
     labels: dict[int, Label] = field(default_factory=dict)  # by slot
+    snapshots: list[int] = field(default_factory=list)  # where each starts in `data`
 
 
 # The ranks of a run have nearly all their text in common.
@@ -212,6 +214,8 @@ def _read_blocks(file: RawFile, data: bytes, version: int) -> None:
             running, queued, allowed, used = _PLACEMENT.unpack_from(data, offset)
             placement = Placement(running, queued, _cpu_list(allowed), _cpu_list(used))
             file.placements[threads[owner]] = placement
+        elif kind == _SNAPSHOT_BLOCK and end - offset == _SNAPSHOT_SIZE:
+            file.snapshots.append(offset)
         offset += size
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from taucmd.data.columns import Flags, Ints
+from taucmd.data.columns import Flags, Floats, Ints, sum_by
 from taucmd.data.numbering import Numbering, spans_of
 from taucmd.errors import TauError
 from taucmd.finishing.part import (
@@ -36,6 +36,8 @@ class Usage(NamedTuple):
     is_there: Flags
     has_calls: Flags
     has_ticks: Flags
+    calls: Floats
+    ticks: Floats
 
 
 class _Part(NamedTuple):
@@ -113,7 +115,8 @@ class ReducedRun:
 
     def usage(self, threads: Ints) -> Usage:
         """This reads every part whole, and so finds one that is damaged."""
-        found = Usage(*np.zeros((3, len(self.tree.nodes)), bool))
+        count = len(self.tree.nodes)
+        found = Usage(*np.zeros((3, count), bool), *np.zeros((2, count)))
         threads = np.sort(threads)
         bounds = np.searchsorted(self._part_of[threads], np.arange(len(self._parts) + 1))
         for number, part in tracked(enumerate(self._parts), len(self._parts), "Finding what ran"):
@@ -128,5 +131,8 @@ class ReducedRun:
             found.is_there[nodes] = True
             found.has_calls[nodes[plain.calls != 0]] = True
             found.has_ticks[nodes[plain.ticks != 0]] = True
+            own_nodes = part.numbers[:-1]
+            found.calls[own_nodes] += sum_by(plain.node, plain.calls, len(own_nodes))
+            found.ticks[own_nodes] += sum_by(plain.node, plain.ticks, len(own_nodes))
             found.is_there[part.numbers[noted.node[spans_of(firsts[2], counts[2])]]] = True
         return found

@@ -44,6 +44,7 @@ class Frame(NamedTuple):
 
 # An address has one frame, and one more for each inlined call: outermost first.
 Stack = tuple[Frame, ...]
+Programs = dict[Module, Program]
 
 
 def unknown(path: str, address: str = "") -> Stack:
@@ -70,7 +71,7 @@ def _is_our_own(level: Level) -> bool:
     return level.location.file.startswith(_OWN_SOURCES) or level.routine.name.startswith(_OWN_NAMES)
 
 
-def _stack(program: Program, library: str, address: int) -> Stack:
+def stack_at(program: Program, library: str, address: int) -> Stack:
     levels = program.levels_at(address)
     if not levels:
         return unknown(library)
@@ -108,7 +109,7 @@ def _opened(path: str, home: str = "") -> Program | None:
 
 @collector_paused()
 def _resolve_module(
-    module: Module, addresses: set[int], raw_folder: Path, notes: list[str]
+    module: Module, addresses: set[int], raw_folder: Path, notes: list[str], programs: Programs
 ) -> dict[int, Stack]:
     if os.path.basename(module.path).startswith("libtaucmd"):
         return dict.fromkeys(addresses, ())
@@ -122,17 +123,19 @@ def _resolve_module(
         return {}
     if not (program := _opened(file, module.path)):
         return {}
-    stacks = {address: _stack(program, module.path, address) for address in sorted(addresses)}
+    stacks = {address: stack_at(program, module.path, address) for address in sorted(addresses)}
+    programs[module] = program
     notes += _notes_on(program, module.path)
     return stacks
 
 
 def resolve(
-    wanted: Mapping[Module, set[int]], raw_folder: Path, notes: list[str]
+    wanted: Mapping[Module, set[int]], raw_folder: Path, notes: list[str], programs: Programs
 ) -> dict[Module, dict[int, Stack]]:
-    """The stack at each ELF address that can be named. Our own code has an empty one."""
+    """The stack at each ELF address that can be named. Our own code has an empty one. The files
+    that were read are added to `programs`."""
     found = {
-        module: _resolve_module(module, addresses, raw_folder, notes)
+        module: _resolve_module(module, addresses, raw_folder, notes, programs)
         for module, addresses in wanted.items()
     }
     frames = (frame for stacks in found.values() for stack in stacks.values() for frame in stack)

@@ -87,7 +87,7 @@ class _Finder:
     def __init__(self, places: Places, call_sites: bool) -> None:
         self._places, self._tables, self._call_sites = places, places.tables, call_sites
 
-    def line(self, place: Place, sampled: bool) -> int:
+    def line(self, place: Place, sampled: bool, loop: int = NOWHERE) -> int:
         resolution = self._tables.resolution if sampled else "line"
         file = place.file if resolution != "function" else ""
         number = place.line if resolution == "line" else 0
@@ -95,7 +95,8 @@ class _Finder:
         site = place.site if is_elsewhere and resolution == "line" else None
         if site and not sampled:  # a timed call is known by the line that made it
             file, number, site = site.file, site.line, None
-        return self._tables.lines[Line(place.path, place.function, file, number, sampled, site)]
+        line = Line(place.path, place.function, file, number, sampled, site, loop)
+        return self._tables.lines[line]
 
     def _is_wait(self, timer: int) -> bool:
         places = self._places
@@ -106,20 +107,22 @@ class _Finder:
         is_in_task = not place.in_runtime and place.path != self._places.of(place.timer).path
         return self._is_wait(place.timer) and not is_in_task
 
-    def _sampled(self, use: Use, place: Place, is_unseen: bool = False) -> _Target:
+    def _sampled(
+        self, use: Use, place: Place, is_unseen: bool = False, loop: int = NOWHERE
+    ) -> _Target:
         work = NOWHERE
         if place.work and self._places.function_at(place).is_code:
             work = self._tables.shared_work[place.work]
-        return _Target(use, place.timer, place.path, self.line(place, True), work, is_unseen)
+        return _Target(use, place.timer, place.path, self.line(place, True, loop), work, is_unseen)
 
-    def _sample(self, place: Place) -> _Target:
+    def _sample(self, place: Place, loop: int) -> _Target:
         # With --openmp, the runtime's samples are mostly waits for locks, which have their timers.
         is_timed = place.in_runtime and self._places.times_constructs(place)
         if is_timed or self._is_the_wait_itself(place):
             return _Target(timer=place.timer)
         if place.in_runtime:
-            place = self._places.child(place, place.in_runtime)
-        return self._sampled(Use.SAMPLE, place)
+            return self._sampled(Use.SAMPLE, self._places.child(place, place.in_runtime))
+        return self._sampled(Use.SAMPLE, place, loop=loop)
 
     def _blocked(self, place: Place) -> _Target:
         if self._is_the_wait_itself(place) and not place.dissolved:
@@ -163,12 +166,12 @@ class _Finder:
             site_line=site_line,
         )
 
-    def target(self, number: int, place: Place, has_ticks: bool) -> _Target:
+    def target(self, number: int, place: Place, has_ticks: bool, loop: int) -> _Target:
         node = self._places.nodes[number]
         if place.timer == number:
             return (self._root if node.parent == NO_NODE else self._timer)(number, node, place)
         if has_ticks and node.kind in FRAMES:
-            return self._sample(place)
+            return self._sample(place, loop)
         if has_ticks and node.kind == Kind.OFF_CPU:
             is_for_core = node.flags & FOR_CORE
             return _Target(Use.CORE_WAIT, place.timer) if is_for_core else self._blocked(place)
@@ -183,12 +186,13 @@ def _mark_repeated_sites(targets: Targets, lines: list[Line]) -> None:
 
 
 def targets_of(
-    places: Places, usage: Usage, roster: Roster, call_sites: bool
+    places: Places, usage: Usage, roster: Roster, call_sites: bool, loops: dict[int, int]
 ) -> tuple[Targets, Extras]:
+    """`loops` has those of the nodes with samples."""
     finder, has_ticks = _Finder(places, call_sites), usage.has_ticks.tolist()
     table = np.tile(np.array(_Target(), np.int32), (len(places.nodes), 1))
     for number, place in tracked(places.by_node.items(), len(places.by_node), "Placing samples"):
-        table[number] = finder.target(number, place, has_ticks[number])
+        table[number] = finder.target(number, place, has_ticks[number], loops.get(number, NOWHERE))
     targets = Targets(*table.T.copy())
     if call_sites:
         _mark_repeated_sites(targets, list(places.tables.lines))

@@ -23,7 +23,7 @@ from taucmd.data.result import Result
 from taucmd.formats.spelling import ARROW
 from taucmd.report.query import Query
 from taucmd.report.text import overview, trace_shares
-from taucmd.report.views import flat, placement
+from taucmd.report.views import flat, loops, placement
 
 # Past this many values, the per-rank lists would be most of the output.
 _MOST_RANK_VALUES = 100_000
@@ -106,6 +106,8 @@ def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any
             {**asdict(line), "function": profile.functions[line.function].name}
             for line in source.hot_lines(profile, query.metric, "total")
         ],
+        "loops": loops.document(profile, query.metric),
+        "builds": [asdict(build) for build in profile.code.builds],
         "events": [
             {"name": each.name, **each.statistics._asdict()} for each in events.listed(profile)
         ],
@@ -123,7 +125,7 @@ def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any
 
 
 def document(result: Result, query: Query, overhead: Overhead | None) -> dict[str, Any]:
-    empty = {"ranks": 0, "functions": [], "placement": [], "efficiency": None}
+    empty = {"ranks": 0, "functions": [], "placement": [], "loops": [], "efficiency": None}
     profile = result.profile
     return {
         "elapsed": result.elapsed,

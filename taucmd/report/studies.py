@@ -11,6 +11,8 @@ from taucmd.analysis.wording import counted, seconds
 from taucmd.report.text import tables
 from taucmd.report.text.tables import named_table
 
+_DIFF_LINES = 40
+
 
 def verdict_sentence(comparison: Comparison) -> str:
     times = f"{seconds(comparison.elapsed.before)} -> {seconds(comparison.elapsed.after)}"
@@ -52,6 +54,11 @@ def comparison_text(comparison: Comparison, unit: str, limit: int) -> str:
         hidden = len(comparison.functions) - len(shown)
         sections.append(named_table(headers, rows, [("", each.name) for each in shown], hidden))
     lines = [tables.paragraph(f"{k}: {a} -> {b}", "  ") for k, a, b in comparison.differences]
+    for change in comparison.source_changes:
+        diff = change.diff[: _DIFF_LINES if limit else None]
+        lines.append(tables.printable(f"  source of {change.file}:"))
+        lines += (f"    {tables.printable(line.expandtabs(4))}"[: tables.width()] for line in diff)
+        lines += tables.rest_note(len(change.diff) - len(diff)).splitlines()[1:]
     same = "The settings, commit and environment were the same."
     return "\n\n".join([*sections, "\n".join(["What differed:", *lines]) if lines else same])
 
@@ -73,6 +80,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
             for each in comparison.functions
         ],
         "differences": [{"name": n, "before": a, "after": b} for n, a, b in comparison.differences],
+        "source_changes": [change._asdict() for change in comparison.source_changes],
     }
 
 

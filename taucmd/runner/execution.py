@@ -38,7 +38,7 @@ def execute(
             if given and not launchers.is_launcher(word)
         )
         binaries.keep(map(executables.path_of, found), raw_folder)
-        if given and about.samples_faster_than_default():
+        if given and about.setting("sample"):
             perf_events.allowed()
     about = replace(about, status="running", host=socket.gethostname(), started=time.time())
     record.write(about, folder)

@@ -39,6 +39,7 @@ class Project:
         self, experiment: Experiment, trial: Trial, reads_raw: bool = False
     ) -> Result:
         from taucmd.finishing import raw_folder
+        from taucmd.runner import calibration
         from taucmd.store import trial_folder
 
         with self.store.read() as catalog:
@@ -47,7 +48,7 @@ class Project:
         label = str(trial.number) if is_selected else f"{experiment.name}:{trial.number}"
         folder = self.store.trial_folder(trial)
         load = raw_folder.load if reads_raw else trial_folder.load
-        return load(label, folder, self.record(trial))
+        return calibration.calibrated(load(label, folder, self.record(trial)), self.store.folder)
 
     def adopt(
         self, result: Result, description: str | None, experiment: Experiment | None = None

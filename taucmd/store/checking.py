@@ -89,6 +89,18 @@ def _names_fit(profile: Profile) -> bool:
     )
 
 
+def _code_fits(profile: Profile) -> bool:
+    code, functions = profile.code, len(profile.functions)
+    builds = [*(loop.build for loop in code.loops), *(build for _, build in code.unoptimized)]
+    return (
+        _within(profile.lines.loop, len(code.loops), -1)
+        and all(0 <= loop.function < functions for loop in code.loops)
+        and all(loop.outer in (None, *range(n)) for n, loop in enumerate(code.loops))
+        and all(0 <= function < functions for function, _ in code.unoptimized)
+        and all(build is None or 0 <= build < len(code.builds) for build in builds)
+    )
+
+
 def _summaries_fit(profile: Profile) -> bool:
     summaries, metrics, count = profile.summaries, len(profile.metrics), len(profile.functions)
     total, threads, extremes = range(1), range(len(profile.threads)), summaries.extremes
@@ -118,6 +130,7 @@ def _fits(profile: Profile) -> bool:
         and all(_within(crash.threads, len(threads)) for crash in profile.crashes)
         and _metadata_fits(profile.metadata, len(threads))
         and _names_fit(profile)
+        and _code_fits(profile)
         and _table_fits(profile, profile.flat, len(profile.functions))
         and _table_fits(profile, profile.tree, len(profile.paths))
         and _table_fits(profile, profile.line_rows, len(profile.lines))
@@ -132,6 +145,7 @@ def check(profile: Profile) -> None:
     for values, kind in (
         ([profile.notes, profile.files], list[list[str]]),
         (profile.metadata.shared, dict[str, str]),
+        (profile.read_sources(), dict[str, str]),
         ([profile.depth or 0, profile.summarized], list[int]),
         (profile.metrics, list[Metric]),
         (profile.functions, list[Function]),

@@ -1,10 +1,15 @@
 """How a trial keeps its profile. docs/formats.md lists the sections."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+from pydantic import TypeAdapter
+
+from taucmd.data.code import Code
 from taucmd.data.columns import C
 from taucmd.data.events import Event, EventRows
 from taucmd.data.extremes import Extremes
@@ -31,6 +36,9 @@ TABLES: dict[str, Any] = {
     "event_rows": EventRows,
 }
 SUMMARIES = ("flat", "tree", "lines", "events", "extremes", "by_role", "by_region")
+
+_OF_LINES = {each.name for each in fields(Lines)}
+_CODE = TypeAdapter(Code)
 
 
 def _write_column(writer: Writer, column: Column) -> dict[str, Any]:
@@ -60,6 +68,8 @@ def complete(writer: Writer, profile: Profile, tables: Mapping[str, list[groups.
             "depth": profile.depth,
             "notes": profile.notes,
             "summarized": profile.summarized,
+            "code": _CODE.dump_python(profile.code, mode="json"),
+            "sources": writer.json(profile.read_sources()),
             "tables": {name: writer.json(entries) for name, entries in tables.items()},
             "summaries": {
                 name: writer.columns(getattr(profile.summaries, name)) for name in SUMMARIES
@@ -123,6 +133,12 @@ def _read_column(reader: Reader, entry: dict[str, Any]) -> Column:
     return Numbers(thread, values, entry["decimals"])
 
 
+def _read_lines(reader: Reader, references: dict[str, Any]) -> Lines:
+    """Not every file has the column of loops."""
+    columns = {name: reader.array(at) for name, at in references.items() if name in _OF_LINES}
+    return Lines(**{"loop": np.full(len(columns["line"]), -1, np.int32), **columns})
+
+
 def _profile(reader: Reader, document: dict[str, Any]) -> Profile:
     threads = reader.array(document["threads"])
     varying = {key: _read_column(reader, entry) for key, entry in document["metadata"].items()}
@@ -136,14 +152,12 @@ def _profile(reader: Reader, document: dict[str, Any]) -> Profile:
         metrics=[Metric(name, Unit(unit)) for name, unit in document["metrics"]],
         threads=threads,
         metadata=Metadata(len(threads), document["shared_metadata"], varying),
-        functions=[
-            Function._make((*fields, Role(role))) for *fields, role in document["functions"]
-        ],
+        functions=[Function._make((*rest, Role(role))) for *rest, role in document["functions"]],
         paths=reader.columns(Paths, document["paths"]),
         files=document["files"],
-        lines=reader.columns(Lines, document["lines"]),
-        shared_work=[SharedWork(*fields) for fields in document["shared_work"]],
-        events=[Event.from_json(fields) for fields in document["events"]],
+        lines=_read_lines(reader, document["lines"]),
+        shared_work=[SharedWork(*each) for each in document["shared_work"]],
+        events=[Event.from_json(each) for each in document["events"]],
         crashes=[
             Crash(signal, crashed, tuple(CrashFrame(*frame) for frame in stack))
             for signal, crashed, stack in document["crashes"]
@@ -151,6 +165,8 @@ def _profile(reader: Reader, document: dict[str, Any]) -> Profile:
         depth=document["depth"],
         notes=document["notes"],
         summarized=document["summarized"],
+        code=_CODE.validate_python(document.get("code", {})),
+        read_sources=partial(reader.json, document["sources"]) if "sources" in document else dict,
         summarizer=partial(_StoredSummaries, reader, dict(document["summaries"])),
         **tables,
     )

@@ -18,6 +18,7 @@ from taucmd.data.result import Result
 COSTLY = 0.05  # the share of a run from which a loss is worth a sentence
 NOISE_SECONDS = 0.01
 SAVING = "{saving}"  # in a remedy, stands for the seconds that it could save
+RANGE = "{range}"  # likewise, for the least and the most
 
 _NAME_ROOM, _RIVAL_NAMES = 60, 100
 
@@ -45,6 +46,8 @@ class Claim:
     saving: float = 0
     function: int | None = None
     try_: str | None = None
+    least_saving: float | None = None  # A diagnosis has this.
+    explained: frozenset[int] = frozenset()  # the functions whose time it says the cause of
 
 
 @dataclass(frozen=True)

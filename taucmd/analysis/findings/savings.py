@@ -1,6 +1,6 @@
 """Puts causes before their symptoms, and counts no saving twice."""
 
-from taucmd.analysis.findings.evidence import NOISE_SECONDS, SAVING, Claim, Evidence, Finding
+from taucmd.analysis.findings.evidence import NOISE_SECONDS, RANGE, SAVING, Claim, Evidence, Finding
 from taucmd.analysis.wording import seconds
 
 _FIRST = ("crash", "memory_leak", "shared_cores")
@@ -27,6 +27,13 @@ _TITLES = {
     "small_messages": "the small messages",
     "io": "the I/O",
     "hot_spot": "the hot spot",
+    "unoptimized": "the unoptimized code",
+    "denormals": "the subnormal numbers",
+    "strided_access": "the strided access",
+    "slow_instructions": "the slow instructions",
+    "memory_bound": "the wait for memory",
+    "scalar_loop": "the scalar code",
+    "narrow_vectors": "the narrow vectors",
     "overhead": "the overhead",
     "page_faults": "the page faults",
     "late_sender": "the late senders",
@@ -37,6 +44,9 @@ _LEAST_REMAINDER = 0.25  # of its own saving; with less left, a finding is only 
 
 
 def _explains(cause: Claim, symptom: Claim) -> bool:
+    is_general = symptom.kind in _OF_A_FUNCTION and not symptom.explained
+    if is_general and symptom.function in cause.explained:
+        return True
     if cause.kind in _OF_A_FUNCTION and symptom.kind in _OF_A_FUNCTION:
         is_earlier = _OF_A_FUNCTION.index(cause.kind) < _OF_A_FUNCTION.index(symptom.kind)
         return is_earlier and cause.function is not None and cause.function == symptom.function
@@ -48,8 +58,9 @@ def _explains(cause: Claim, symptom: Claim) -> bool:
 def _depth(claim: Claim) -> int:
     """Larger than that of any claim that can explain it."""
     others = (kind for kind in _CAUSES if kind not in _OF_A_FUNCTION)
-    order = ["overhead", *others, *_OF_A_FUNCTION]
-    return order.index(claim.kind) if claim.kind in order else -1
+    order = ["overhead", *others, "a diagnosis", *_OF_A_FUNCTION]
+    kind = "a diagnosis" if claim.explained else claim.kind
+    return order.index(kind) if kind in order else -1
 
 
 def _finding(run: Evidence, claim: Claim, saving: float, cause: Claim | None) -> Finding:
@@ -65,6 +76,10 @@ def _finding(run: Evidence, claim: Claim, saving: float, cause: Claim | None) ->
         return Finding(claim.kind, text, 0.0, name, evidence | {"cause": cause.kind})
     amount = seconds(saving) + (f" more than {_TITLES[cause.kind]}" if cause else "")
     text = f"{claim.observation} {claim.remedy.replace(SAVING, amount)}".rstrip()
+    if claim.least_saving is not None:
+        least = float(min(claim.least_saving, saving))
+        text = text.replace(RANGE, f"{seconds(least)} to {amount}" if least else f"up to {amount}")
+        evidence |= {"least_saving": least, "most_saving": float(saving)}
     return Finding(claim.kind, text, float(saving), name, evidence, claim.try_)
 
 

@@ -18,6 +18,7 @@ from taucmd.report.page.page_data import MAX_LINES, page_data
 from taucmd.report.query import Query
 from taucmd.report.text import overview, resource_notes
 from taucmd.report.text.optional_tables import Table
+from taucmd.report.views import loops
 
 _PAGES = Path(__file__).parent
 
@@ -46,6 +47,14 @@ def _optional_tables(profile: Profile, query: Query) -> dict[str, tuple[str, lis
     return found
 
 
+def _loops(profile: Profile) -> dict[str, Any]:
+    calibration = profile.code.calibration
+    return {
+        "loops": loops.document(profile, profile.time_metric or 0)[:MAX_LINES],
+        "calibration": calibration and asdict(calibration),
+    }
+
+
 def trial_page(
     result: Result, metric: int, overhead: Overhead | None, of_trace: dict[str, Any]
 ) -> str:
@@ -53,7 +62,7 @@ def trial_page(
     notes = overview.caveats(result) + ([overview.overhead_sentence(overhead)] if overhead else [])
     return _render(
         "trial.html",
-        {**page_data(profile), "metric": metric, **of_trace},
+        {**page_data(profile), **_loops(profile), "metric": metric, **of_trace},
         title=overview.title(result),
         facts=overview.facts(result),
         notes=notes,
@@ -72,6 +81,7 @@ def comparison_page(comparison: Comparison, unit: str, limit: int) -> str:
         "comparison.html",
         {**data, "functions": data["functions"][: limit or None], "unit": unit},
         title=studies.verdict_sentence(comparison),
+        source_changes=comparison.source_changes,
         facts=" against ".join(studies.side_sentence(*side) for side in sides),
     )
 

@@ -21,6 +21,12 @@ def formatter(profile: Profile, query: Query, largest: float) -> tuple[str, Call
     return " s", lambda value: f"{value:.3f}" if largest < 1000 else f"{value:.1f}"
 
 
+def whole(profile: Profile, query: Query) -> float:
+    """What a percentage is of."""
+    total = float(profile.summaries.flat.exclusive[:, query.metric].sum())
+    return (total if query.statistic == "total" else total / profile.rank_count) or 1
+
+
 def count(value: float) -> str:
     if not value:
         return "-"

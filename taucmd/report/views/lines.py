@@ -29,8 +29,7 @@ def text(profile: Profile, query: Query) -> str:
         for at in found
         if query.matches(at.file) or query.matches_function(profile.functions[at.function])
     ]
-    whole = profile.summaries.flat.exclusive[:, query.metric].sum()
-    whole = (whole if query.statistic == "total" else whole / profile.rank_count) or 1
+    whole = figures.whole(profile, query)
     unit, number = figures.formatter(profile, query, whole)
     shown = found[query.rows]
     rows = [

@@ -31,6 +31,7 @@ enum tau_block_kind {
   TAU_BLOCK_NAME, /* a label: see label.h */
   TAU_BLOCK_FACT, /* key, NUL, value, NUL */
   TAU_BLOCK_PLACEMENT,
+  TAU_BLOCK_SNAPSHOT,
 };
 
 #define TAU_WITHDRAWN "\x18" /* as the value of a fact that no longer holds */
@@ -122,6 +123,30 @@ struct tau_placement_record {
   uint64_t allowed[TAU_MAX_CPUS / 64], used[TAU_MAX_CPUS / 64];
 };
 
+/* A thread's registers at one moment, in the order of their numbers in instructions. */
+#define TAU_STACK_WORDS 89
+#define TAU_WORDS_BELOW_STACK 16 /* A function that calls none may keep its variables there. */
+struct tau_registers {
+  uint64_t ticks; /* written last; 0 if the rest is not there */
+  uint64_t pc;
+  uint64_t page_faults; /* of the thread so far */
+  uint64_t general[32];
+  /* A bit for each vector register whose first lane is subnormal, when read as that type. */
+  uint32_t subnormal_doubles, subnormal_floats;
+  uint64_t stack_start; /* the address of `stack`; 0 if it could not be read */
+  uint64_t stack[TAU_STACK_WORDS];
+};
+
+/* The registers at a sample, and again a moment later. They show what memory a loop goes through,
+ * and how fast. */
+struct tau_snapshot_record {
+  struct tau_block block;
+  struct tau_thread_record *thread;
+  uint64_t module;
+  uint64_t samples; /* that it stands for */
+  struct tau_registers first, second;
+};
+
 struct tau_nodes_block {
   struct tau_block block;
   struct tau_thread_record *thread; /* nodes follow, from the next slot on */
@@ -140,5 +165,7 @@ _Static_assert(sizeof(struct tau_header) == TAU_SLOT, "header is one slot");
 _Static_assert(sizeof(struct tau_node) == TAU_SLOT, "node is one slot");
 _Static_assert(sizeof(struct tau_event) == 2 * TAU_SLOT, "event is two slots");
 _Static_assert(sizeof(struct tau_thread_record) == 2 * TAU_SLOT, "thread is two slots");
+
+_Static_assert(sizeof(struct tau_snapshot_record) == 32 * TAU_SLOT, "snapshot is 32 slots");
 
 #endif

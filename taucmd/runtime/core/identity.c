@@ -31,11 +31,16 @@ static void describe_launcher(void) {
     }
 }
 
+const char *tau_launcher_rank(const char **size) {
+  const char *rank = getenv("TAU_SET_NODE");
+  for (size_t i = 0; !rank && i < TAU_LENGTH(launchers); i++)
+    if ((rank = getenv(launchers[i].rank)) && size) *size = getenv(launchers[i].size);
+  return rank;
+}
+
 /* For programs that never call MPI_Init, or call one that we do not wrap. */
 static void describe_rank(void) {
-  const char *rank = getenv("TAU_SET_NODE"), *size = NULL;
-  for (size_t i = 0; !rank && i < TAU_LENGTH(launchers); i++)
-    if ((rank = getenv(launchers[i].rank))) size = getenv(launchers[i].size);
+  const char *size = NULL, *rank = tau_launcher_rank(&size);
   if (rank) tau_fact("launcher rank", rank);
   if (size) tau_fact("launcher size", size);
 }

@@ -14,6 +14,9 @@ TAU_EXPORT void tau_process_end(void);
 bool tau_is_launcher(const char *executable);
 
 /* Records who this process is: its host, command line and rank. */
+/* The rank that a launcher's variables give this process, or NULL. `size` may be NULL too. */
+const char *tau_launcher_rank(const char **size);
+
 void tau_describe_process(const char *executable);
 
 /* Saves the profile so far. Outside a trial that is to files named `prefix`.N.C.T. */

@@ -90,10 +90,8 @@ void tau_opencl_enqueued(void *queue, void *event, bool is_programs, void *kerne
   if (is_programs) REAL(clRetainEvent)(event);
   if (kernel) REAL(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
   command->event = event;
-  command->work =
-      (struct tau_device_work){.kernel = kernel ? tau_kernel_label(name) : NULL,
-                               .copy = copy,
-                               .bytes = (double)bytes};
+  command->work = (struct tau_device_work){
+      .kernel = kernel ? tau_kernel_label(name) : NULL, .copy = copy, .bytes = (double)bytes};
   command->work.call = tau_current_call(&command->work.start_ticks);
   pthread_mutex_lock(&mutex);
   while (command->queue < MAX_QUEUES - 1 && queues[command->queue] &&

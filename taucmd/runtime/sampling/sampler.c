@@ -11,6 +11,7 @@
 #include "core/unwind.h"
 #include "sampling/off_cpu.h"
 #include "sampling/sampling.h"
+#include "sampling/snapshots.h"
 
 #define MIN_PERIOD_US 100
 #define SAMPLES_AT_FULL_RATE 128
@@ -108,6 +109,7 @@ static void interrupt(void *context, bool samples) {
     if (samples) take_sample(thread, context);
     if (samples) slow_down_if_due();
     tau_poll(thread, false);
+    if (samples && source == CPU_TIME) tau_snapshot_if_due(thread, context);
     thread->busy = 0;
   } else if (samples && !self.was_untimed) { /* Else the next sample, in the same loop, gets it. */
     self.sampled_cpu_ns = tau_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -121,6 +123,8 @@ void tau_sample_now(void *context) { interrupt(context, source == COUNTER); }
 static void on_signal(int number, siginfo_t *info, void *context) {
   if (!tau_alarm_sent(info))
     tau_deliver_to_program(number, info, context);
+  else if (info->si_code == POLL_HUP)
+    tau_finish_snapshot(context);
   else if (info->si_code != SI_TIMER || source != CPU_TIME)
     interrupt(context, info->si_code != SI_TIMER);
   /* Once the perf event covers user mode, the timer only adds the time in system calls. */
@@ -150,6 +154,7 @@ static void set_period(uint64_t wanted_ns) {
 static void start_process(void) {
   if (self.running && self.alarm.perf_fd >= 0) tau_close(self.alarm.perf_fd); /* the parent's */
   self.running = false;
+  tau_snapshots_start_process();
   period_ns = POLL_PERIOD_NS;
   if (!tau_setting_is_on("TAU_SAMPLING", false)) return;
   const char *name = tau_setting("TAU_EBS_SOURCE");
@@ -189,6 +194,7 @@ static void stop_thread(struct tau_thread *thread) {
   self.running = false;
   TAU_IN_ORDER();
   tau_alarm_stop(&self.alarm);
+  tau_snapshots_stop_thread();
   TAU_EACH_FEATURE(catch_up, thread);
   if (source) tau_account_off_cpu(thread, thread->record->current, tau_now());
 }

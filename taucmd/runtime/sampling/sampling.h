@@ -25,6 +25,10 @@ void tau_sample_now(void *context);
 void tau_trace_blocked(struct tau_thread *thread, const struct tau_node *call, uint64_t ticks,
                        uint64_t now);
 
+/* A perf event that sends the calling thread our signal as it overflows; -1 if it is refused. */
+int tau_open_signalling_event(struct perf_event_attr *event);
+void tau_close_signalling_event(int fd);
+
 /* What interrupts one thread. Both count its CPU time, so neither disturbs a sleeping call.
  * The POSIX timer fires only at kernel ticks, so it can fall in step with the program. The perf
  * event keeps the period exactly, but sees only user mode and may not be allowed. */

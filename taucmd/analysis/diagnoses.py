@@ -1,0 +1,255 @@
+"""What holds one loop up, and what to change. A loop gets one diagnosis at most: the first here
+whose evidence is clear. Each range is one that the benchmark `clinic` checks."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from taucmd.analysis.wording import counted, size
+from taucmd.data.code import Build, Carried, Loop, Machine, Work
+
+CHANGES_RESULTS = "This can change numerical results."
+NATIVE = "-march=native"
+
+_FEWEST_SAMPLES, _FEWEST_SNAPSHOTS = 15, 5
+_CLEAR, _MOSTLY = 0.3, 0.5  # shares of a loop's samples
+_FAULTING, _SECONDS_A_FAULT = 8e4, 4e-6  # a second; at the most, as in a virtual machine
+_ARITHMETIC = (Work.FLOAT, Work.DIVISION, Work.ROOT)
+_FAST_MATH = ("-ffast-math", "-Ofast", "-funsafe-math-optimizations", "-fassociative-math")
+_ABOUT_ALIASING = re.compile(r"alias|dependen|array bounds")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a loop ran in."""
+
+    build: Build | None
+    machine: Machine
+    cache: int | None  # the bytes of the last level that one process can count on
+
+    @property
+    def flags(self) -> list[str]:
+        return (self.build.flags if self.build else None) or []
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    kind: str
+    says: str  # completes "The loop at FILE:LINE ..."
+    gain: tuple[float, float]  # the least and the most of the loop's time that the cure saves
+    flags: tuple[str, ...] = ()  # to build with
+    change: str = ""  # or what else to do
+    changes_results: bool = False
+    evidence: dict[str, float | str | None] = field(default_factory=dict)
+
+
+def _busy(loop: Loop, *works: Work) -> float:
+    return sum(loop.busy.get(work, 0) for work in works)
+
+
+def _lacks_avx(loop: Loop, setting: Setting) -> bool:
+    return loop.body.is_old_encoding and setting.machine.vector_bits >= 256
+
+
+def _flags_to_vectorize(loop: Loop, setting: Setting) -> tuple[str, ...]:
+    """Those that it lacks."""
+    body, flags, wanted = loop.body, setting.flags, []
+    levels = [flag for flag in flags if flag.startswith("-O")] or ["-O3"]
+    is_gcc = bool(setting.build and setting.build.compiler.startswith("GNU"))
+    if levels[-1] in ("-O", "-O1", "-Og", "-Os", "-Oz") or (is_gcc and levels[-1] == "-O2"):
+        wanted.append("-O3")
+    if _lacks_avx(loop, setting):
+        wanted.append(NATIVE)
+    if not any(flag in flags for flag in _FAST_MATH):
+        if body.carried == Carried.SUM or body.has_branches or loop.math_functions:
+            wanted.append("-ffast-math")
+        elif any(name.startswith("sqrt") for name in body.calls):
+            wanted.append("-fno-math-errno")
+    return tuple(wanted)
+
+
+def _rounds_otherwise(flags: tuple[str, ...]) -> bool:
+    """-march=native lets the compiler fuse a multiplication and an addition."""
+    return NATIVE in flags or "-ffast-math" in flags
+
+
+def _page_faults(loop: Loop, setting: Setting) -> Diagnosis | None:
+    """The kernel's time for them looks like the loop's own, and would be blamed on its code."""
+    if (rate := loop.memory.faults_a_second or 0) < _FAULTING:
+        return None
+    return Diagnosis(
+        "page_faults",
+        f"touches new memory, with about {round(rate, -4):,.0f} page faults a second",
+        (0, min(rate * _SECONDS_A_FAULT, 0.9)),
+        change="If that memory is freed and allocated again, keep it, or have glibc keep it with "
+        "MALLOC_TOP_PAD_=268435456.",
+        evidence={"faults_a_second": rate},
+    )
+
+
+def _denormals(loop: Loop, setting: Setting) -> Diagnosis | None:
+    if loop.snapshots < _FEWEST_SNAPSHOTS or loop.subnormal_share < _CLEAR:
+        return None
+    is_intel = "Intel" in setting.machine.processor  # Others lose far less on them.
+    return Diagnosis(
+        "denormals",
+        f"had subnormal numbers in its registers in {loop.subnormal_share:.0%} of "
+        f"{loop.snapshots} snapshots",
+        (0.3, 0.99) if is_intel else (0, 0.8),
+        change="Flush them to zero, with _MM_SET_FLUSH_ZERO_MODE in C or ieee_set_underflow_mode "
+        "in Fortran, or scale the values.",
+        changes_results=True,
+        evidence={"subnormal_share": loop.subnormal_share, "snapshots": loop.snapshots},
+    )
+
+
+def _strided(loop: Loop, setting: Setting) -> Diagnosis | None:
+    memory, caches = loop.memory, setting.machine.caches
+    is_small = caches and memory.footprint is not None and memory.footprint < 4 * caches[0].size
+    if not memory.stride or memory.strided_share < _CLEAR or is_small:
+        return None
+    return Diagnosis(
+        "strided_access",
+        f"steps {size(memory.stride)} through memory in each pass, and {memory.strided_share:.0%} "
+        "of its samples wait for that",
+        (0.3 * memory.strided_share, 0.98),
+        change="Swap the loops, or change the layout, so that the innermost loop goes through "
+        "neighbouring elements. If that reorders a sum, it can change numerical results.",
+        evidence={"stride": memory.stride, "waiting_share": memory.strided_share},
+    )
+
+
+def _slow(loop: Loop, setting: Setting) -> Diagnosis | None:
+    body, flags = loop.body, _flags_to_vectorize(loop, setting)
+    calls = f"calls of {' and '.join(loop.math_functions[:2]) or 'the math library'}"
+    shares = {
+        "atomic operations": _busy(loop, Work.ATOMIC),
+        "integer divisions": _busy(loop, Work.INTEGER_DIVISION),
+        "divisions": _busy(loop, Work.DIVISION),
+        "square roots": _busy(loop, Work.ROOT),
+        calls: _busy(loop, Work.MATH_LIBRARY),
+    }
+    what = max(shares, key=shares.__getitem__)
+    if (share := shares[what]) < _CLEAR:
+        return None
+    change, changes_results = "", True
+    if what == "atomic operations":
+        change = "Sum into a variable of each thread's own, as OpenMP's reduction clause does."
+    elif what == "integer divisions":
+        change = "Make the divisor a constant, or keep a counter that wraps around in its place."
+        changes_results = False
+    elif what == calls:
+        change = (
+            "Take what does not change out of the loop, write small powers as products, or use a "
+            "table."
+        )
+    elif what == "divisions" and body.has_fixed_divisor:
+        change = "The divisor stays the same: multiply by its reciprocal."
+    elif not (flags and loop.is_innermost and body.carried != Carried.RECURRENCE):
+        return None  # They may well be needed.
+    is_sure = bool(change) and what != calls
+    return Diagnosis(
+        "slow_instructions",
+        f"spends {share:.0%} of its samples on {what}",
+        (0.3 * share if is_sure else 0, min(share + 0.3, 0.99)),
+        () if change else flags,
+        change,
+        changes_results if change else _rounds_otherwise(flags),
+        {"instructions": what, "waiting_share": share},
+    )
+
+
+def _memory_bound(loop: Loop, setting: Setting) -> Diagnosis | None:
+    memory, share = loop.memory, _busy(loop, Work.MEMORY)
+    if share < _MOSTLY or not (memory.footprint and setting.cache):
+        return None
+    if memory.footprint < 1.5 * setting.cache:
+        return None
+    says = (
+        f"waits for memory in {share:.0%} of its samples, over about {size(memory.footprint)} "
+        f"with {size(setting.cache)} of cache"
+    )
+    evidence: dict[str, float | str | None] = {
+        "waiting_share": share,
+        "footprint": memory.footprint,
+        "cache": setting.cache,
+    }
+    change = (
+        "Do more with the data while it is in the cache: fuse or block loops, or use smaller types."
+    )
+    if memory.irregular_share >= share / 2 or not loop.is_innermost:
+        says += ", at scattered addresses" if loop.is_innermost else ""
+        change = "Sort or pack the data so that what is used together lies together."
+        if setting.machine.can_ask_for_huge_pages:
+            change = f"Run with GLIBC_TUNABLES=glibc.malloc.hugetlb=1, for huge pages. {change}"
+    elif memory.passes_a_second and memory.bytes_a_pass:
+        evidence["bytes_a_second"] = rate = memory.passes_a_second * memory.bytes_a_pass
+        says += f", at an estimated {rate / 1e9:.1f} GB/s a thread"
+    return Diagnosis("memory_bound", says, (0, min(share, 0.95)), change=change, evidence=evidence)
+
+
+def _scalar(loop: Loop, setting: Setting) -> Diagnosis | None:
+    body, flags = loop.body, _flags_to_vectorize(loop, setting)
+    arithmetic = sum(body.mix.get(work, 0) for work in _ARITHMETIC)
+    is_scalar = body.element_bits in (32, 64) and not body.vector_bits and not loop.has_vector_twin
+    if not is_scalar or body.carried == Carried.RECURRENCE or loop.memory.stride:
+        return None
+    if (
+        arithmetic < 0.14 * sum(body.mix.values())
+        or _busy(loop, Work.CALL, Work.MATH_LIBRARY) > _CLEAR
+    ):
+        return None
+    says = f"has {counted(arithmetic, 'scalar floating-point instruction')}"
+    evidence: dict[str, float | str | None] = {
+        "remark": loop.remark or None,
+        "arithmetic": arithmetic,
+    }
+    has_calls = any(not name.startswith("sqrt") for name in body.calls)
+    if not loop.is_innermost or body.irregular_accesses or has_calls:
+        # It will hardly be vectorized, but AVX does scalar work in fewer instructions too.
+        if not _lacks_avx(loop, setting) or _busy(loop, *_ARITHMETIC, Work.SHUFFLE) < _MOSTLY:
+            return None
+        says += ", built for a processor without AVX and fused multiply-add"
+        return Diagnosis("scalar_loop", says, (0, 0.3), (NATIVE,), "", True, evidence)
+    if body.carried == Carried.SUM:
+        says += ", and adds up a sum in strict order"
+    says += f'; the compiler says "{loop.remark}"' if loop.remark else ""
+    if set(flags) - {NATIVE}:
+        gain = (0 if body.has_branches else 0.15, 0.95)
+        return Diagnosis("scalar_loop", says, gain, flags, "", _rounds_otherwise(flags), evidence)
+    if _ABOUT_ALIASING.search(loop.remark):
+        change = "If its arrays do not overlap, say so with restrict or with `omp simd`."
+        return Diagnosis("scalar_loop", says, (0, 0.9), (), change, False, evidence)
+    return Diagnosis("scalar_loop", says, (0, 0.8), flags, "", True, evidence) if flags else None
+
+
+def _narrow(loop: Loop, setting: Setting) -> Diagnosis | None:
+    if loop.body.vector_bits != 128 or not _lacks_avx(loop, setting):
+        return None
+    widest = setting.machine.vector_bits
+    is_computing = _busy(loop, Work.MEMORY) < _MOSTLY and loop.is_innermost
+    return Diagnosis(
+        "narrow_vectors",
+        f"computes on 128 bits at a time, and this processor has {widest}",
+        (0.1 if is_computing else 0, 1 - 64 / widest),
+        (NATIVE,),
+        changes_results=True,
+        evidence={"vector_bits": 128, "machine_bits": widest},
+    )
+
+
+_RULES: tuple[Callable[[Loop, Setting], Diagnosis | None], ...] = (
+    _page_faults,
+    _denormals,
+    _strided,
+    _slow,
+    _memory_bound,
+    _scalar,
+    _narrow,
+)
+
+
+def diagnosis(loop: Loop, setting: Setting) -> Diagnosis | None:
+    if loop.samples < _FEWEST_SAMPLES or loop.is_installed or loop.is_unoptimized:
+        return None
+    return next(filter(None, (rule(loop, setting) for rule in _RULES)), None)

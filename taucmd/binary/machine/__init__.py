@@ -1,0 +1,1 @@
+"""Machine code: its instructions, its loops, and how those step through memory."""

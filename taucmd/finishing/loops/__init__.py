@@ -1,0 +1,1 @@
+"""The hot loops of a run, from its machine code, its samples and its snapshots."""

@@ -1,0 +1,155 @@
+"""What memory a loop goes through, and how fast, from the snapshots that fell in it."""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from itertools import pairwise
+from typing import NamedTuple
+
+from taucmd.binary.machine.formulas import Formula
+from taucmd.binary.machine.passes import UNSEEN
+from taucmd.data.code import Memory
+from taucmd.finishing.loops.routines import Routine
+from taucmd.finishing.loops.shape import Shape
+from taucmd.finishing.loops.snapshots import Moment, Snapshot
+
+_LINE = 64  # bytes that a cache fetches at once
+_FEWEST = 6  # snapshots behind a figure
+_FEWEST_PASSES, _AGREEMENT, _MOST_OF_THEM = 16, 1.3, 0.6
+_WASTEFUL = 0.25  # of a line: a stream that uses no more of it is strided
+
+
+class _Array(NamedTuple):
+    """Accesses that move together, near each other."""
+
+    address: Formula
+    stride: int
+    places: list[int]
+    used: int  # bytes of each stride
+    ways: int  # 2 if it is both read and written
+
+
+def _value(formula: Formula, moment: Moment, unknown: int | None) -> int | None:
+    """A value that the snapshot lacks counts as `unknown`."""
+    values = {}
+    for name in formula.names:
+        value = None if name.startswith(UNSEEN) else moment.value_of(name)
+        if (value := unknown if value is None else value) is not None:
+            values[name] = value
+    return formula.value(values)
+
+
+def _stride(formula: Formula, snapshots: list[Snapshot]) -> int | None:
+    if not formula.names:
+        return formula.constant
+    values = [v for each in snapshots if (v := _value(formula, each.first, None)) is not None]
+    if not values:
+        return None
+    # A 32-bit register that counts down looks like a large number.
+    stride = statistics.mode(values)
+    return stride if abs(stride) < 1 << 30 else None
+
+
+def _arrays(shape: Shape, snapshots: list[Snapshot]) -> list[_Array] | None:
+    """None if a stride is not known."""
+    together = defaultdict(list)
+    for place, stream in shape.streams.items():
+        if stream.stride.terms:
+            together[stream.address.without_constant, stream.stride].append(place)
+    arrays = []
+    for (_, step), places in together.items():
+        if (stride := _stride(step, snapshots)) is None:
+            return None
+        if stride:
+            accesses = [(shape.streams[p].address.constant, shape.accesses[p]) for p in places]
+            used = {(at + byte) % stride for at, access in accesses for byte in range(access.size)}
+            ways = any(a.reads for _, a in accesses) + any(a.writes for _, a in accesses)
+            arrays.append(_Array(shape.streams[places[0]].address, stride, places, len(used), ways))
+    return arrays
+
+
+def _rate(arrays: list[_Array], snapshot: Snapshot) -> float | None:
+    """Passes a second. If an array started over meanwhile, they disagree on how many there were."""
+    passes = []
+    for array in arrays if snapshot.second else ():
+        before, after = (_value(array.address, at or snapshot.first, 0) or 0 for at in snapshot[2:])
+        passes.append((after - before) / array.stride)
+    if not (snapshot.second and passes and min(passes) >= _FEWEST_PASSES):
+        return None
+    seconds = snapshot.second.seconds - snapshot.first.seconds
+    agree = max(passes) <= _AGREEMENT * min(passes)
+    return statistics.median(passes) / seconds if agree and seconds > 0 else None
+
+
+def _passes_a_second(shape: Shape, arrays: list[_Array], snapshots: list[Snapshot]) -> float | None:
+    pairs = [
+        s for s in snapshots if s.second and shape.routine.loop_at(s.second.address) is shape.cycle
+    ]
+    rates = [rate for pair in pairs if (rate := _rate(arrays, pair))]
+    if len(rates) < _FEWEST:
+        return None
+    middle = statistics.median(rates)
+    near = [rate for rate in rates if middle / _AGREEMENT <= rate <= middle * _AGREEMENT]
+    return middle if len(near) >= _MOST_OF_THEM * len(pairs) else None
+
+
+def _faults_a_second(snapshots: list[Snapshot]) -> float | None:
+    spans = [(each.first, each.second) for each in snapshots if each.second]
+    rates = [(b.page_faults - a.page_faults) / max(b.seconds - a.seconds, 1e-6) for a, b in spans]
+    return statistics.mean(rates) if len(rates) >= _FEWEST else None
+
+
+def stalled_address(routine: Routine, moment: Moment) -> int | None:
+    """That of the access that a snapshot waited for, if the registers still have it."""
+    meaning = routine.listing.meaning(routine.stalled_before(moment.address))
+    access = meaning.access
+    if not access or access.is_local or not access.address:
+        return None
+    # A load into its own base register gives the next address of a list, or else no address.
+    lost = access.address.names & {name for name, value in meaning.assignments}
+    address = _value(access.address, moment, None)
+    if lost and (len(access.address.names) > 1 or not 1 << 16 < (address or 0) < 1 << 48):
+        return None
+    return address
+
+
+def _footprint(addresses: dict[int, list[int]]) -> int | None:
+    """By process. Addresses that are spread evenly have gaps whose median is ln 2 of their mean,
+    and the median is blind to the empty space between arrays."""
+    most = max(map(sorted, addresses.values()), key=len, default=[])
+    if len(most) < _FEWEST:
+        return None
+    gap = statistics.median(b - a for a, b in pairwise(most))
+    return round(min(len(most) * gap / math.log(2), 2 * (most[-1] - most[0])))
+
+
+def memory_of(
+    shape: Shape,
+    stalls: Counter[int],
+    samples: int,
+    snapshots: list[Snapshot],
+    addresses: dict[int, list[int]],
+) -> Memory:
+    """`stalls` has samples by the place of the loop's own instruction that they waited for.
+    `snapshots` are in those instructions; `addresses` are also from what the loop calls."""
+    found = _arrays(shape, snapshots)
+    arrays = found or []
+    strided = [
+        each
+        for each in arrays
+        if abs(each.stride) >= _LINE and each.used <= _WASTEFUL * min(abs(each.stride), 2 * _LINE)
+    ]
+    worst = max(strided, key=lambda each: sum(stalls[p] for p in each.places), default=None)
+    irregular = [place for place in shape.accesses if place not in shape.streams]
+    moved = sum(each.ways * min(abs(each.stride), max(each.used, _LINE)) for each in arrays)
+    moved += sum(shape.accesses[place].size for place in irregular)
+    is_known = shape.is_followed and found is not None
+    return Memory(
+        footprint=_footprint(addresses),
+        bytes_a_pass=moved if is_known else None,
+        passes_a_second=_passes_a_second(shape, arrays, snapshots),
+        faults_a_second=_faults_a_second(snapshots),
+        stride=worst and abs(worst.stride),
+        strided_share=sum(stalls[p] for each in strided for p in each.places) / max(samples, 1),
+        irregular_share=sum(stalls[place] for place in irregular) / max(samples, 1),
+    )
