@@ -26,6 +26,7 @@ class Setting:
     build: Build | None
     machine: Machine
     cache: int | None  # the bytes of the last level that one process can count on
+    least_bandwidth: float  # bytes a second, below which a thread is not held up by it
 
     @property
     def flags(self) -> list[str]:
@@ -184,6 +185,8 @@ def _memory_bound(loop: Loop, setting: Setting) -> Diagnosis | None:
             change = f"Run with GLIBC_TUNABLES=glibc.malloc.hugetlb=1, for huge pages. {change}"
     elif memory.passes_a_second and memory.bytes_a_pass:
         evidence["bytes_a_second"] = rate = memory.passes_a_second * memory.bytes_a_pass
+        if rate < setting.least_bandwidth:
+            return None  # It works on what it has fetched for a good while.
         says += f", at an estimated {rate / 1e9:.1f} GB/s a thread"
     return Diagnosis("memory_bound", says, (0, min(share, 0.95)), change=change, evidence=evidence)
 

@@ -16,6 +16,7 @@ from taucmd.data.metadata import HOST, HOST_CPUS
 from taucmd.data.profile import Profile
 
 _COSTLY = 0.10  # of the time, for all the loops of one finding
+_LEAST_BANDWIDTH = 4e9  # bytes a second, for a machine that is not calibrated
 _UNOPTIMIZED_GAIN = (0.3, 0.98)
 _TITLES = {
     "page_faults": "Page faults",
@@ -41,9 +42,12 @@ def _cache_of_a_process(profile: Profile) -> int | None:
 
 def diagnosed(profile: Profile, found: list[HotLoop]) -> Iterator[tuple[HotLoop, Diagnosis | None]]:
     code, cache = profile.code, _cache_of_a_process(profile)
+    bandwidth = _LEAST_BANDWIDTH
+    if (limits := code.calibration) and limits.levels:
+        bandwidth = limits.levels[-1].shared_bandwidth / max(limits.cores, 1) / 2
     for hot in found:
         build = None if hot.loop.build is None else code.builds[hot.loop.build]
-        yield hot, diagnosis(hot.loop, Setting(build, code.machine, cache))
+        yield hot, diagnosis(hot.loop, Setting(build, code.machine, cache, bandwidth))
 
 
 def _place(run: Evidence, hot: HotLoop) -> str:

@@ -53,7 +53,7 @@ CASE columns(void) {
 #endif
 }
 
-/* Eight sweeps over an array. The cure makes all eight on one block before it goes to the next. */
+/* Many sweeps over an array. The cure makes them all on one block before it goes to the next. */
 CASE sweeps(void) {
 #ifdef CURED
   long block = SMALL;
@@ -61,7 +61,7 @@ CASE sweeps(void) {
   long block = large_count;
 #endif
   for (long start = 0; start < large_count; start += block)
-    for (int sweep = 0; sweep < 8; sweep++) {
+    for (int sweep = 0; sweep < 128; sweep++) {
       for (long i = start; i < start + block; i++) large[i] = large[i] * 0.5 + 1; /* sweeps */
       __asm__ volatile("" ::: "memory");
     }
