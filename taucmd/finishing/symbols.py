@@ -130,10 +130,14 @@ def _resolve_module(
 
 
 def resolve(
-    wanted: Mapping[Module, set[int]], raw_folder: Path, notes: list[str], programs: Programs
+    wanted: Mapping[Module, set[int]],
+    raw_folder: Path,
+    notes: list[str],
+    programs: Programs | None = None,
 ) -> dict[Module, dict[int, Stack]]:
     """The stack at each ELF address that can be named. Our own code has an empty one. The files
     that were read are added to `programs`."""
+    programs = {} if programs is None else programs
     found = {
         module: _resolve_module(module, addresses, raw_folder, notes, programs)
         for module, addresses in wanted.items()
