@@ -1,5 +1,5 @@
 """What holds one loop up, and what to change. A loop gets one diagnosis at most: the first here
-whose evidence is clear. Each range is one that the benchmark `clinic` checks."""
+whose evidence is clear. The benchmark `clinic` sets the ranges beside real savings."""
 
 import re
 from collections.abc import Callable

@@ -2,11 +2,11 @@
 #ifndef TAU_PROCESSOR_H
 #define TAU_PROCESSOR_H
 
-#include <cpuid.h>
 #include <stdbool.h>
 #include <string.h>
 #include <ucontext.h>
 
+#include "arch.h" /* for cpuid.h, which gcc 8 cannot include twice */
 #include "core/format.h"
 
 #define TAU_PROCESSOR_NAME_SIZE 64
