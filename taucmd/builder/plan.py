@@ -8,7 +8,9 @@ The traits are sources, static, debug, and for TAU's scripts a measurement as JS
 import json
 import os
 import re
+import subprocess
 import sys
+import tempfile
 from dataclasses import asdict, dataclass, field, replace
 
 from taucmd.builder import note, runtime, site_tau
@@ -64,6 +66,15 @@ def _hooks(configuration: Configuration, compiler: str) -> tuple[str, ...]:
         raise
 
 
+def _gcc_takes_any_path(compiler: str) -> bool:
+    """gcc 8 fails on a path with a dash."""
+    language = "f95" if language_of(compiler) == "f90" else "c"
+    with tempfile.TemporaryDirectory() as folder:
+        flag = f"-fopt-info-vec-missed-optimized={folder}/a-b"
+        command = [compiler, flag, "-fsyntax-only", "-x", language, os.devnull]
+        return subprocess.run(command, capture_output=True, cwd=folder).returncode == 0
+
+
 def _remarks(compiler: str) -> list[str]:
     project, version = project_to_build_for(), compilers.version(compiler)
     clang = re.search(r"\bclang version (\d+)", version)
@@ -73,7 +84,9 @@ def _remarks(compiler: str) -> list[str]:
         family = "gcc"
     else:
         return []
-    return [family, os.path.join(project, "remarks")] if project else []
+    if not project or (family == "gcc" and not _gcc_takes_any_path(compiler)):
+        return []
+    return [family, os.path.join(project, "remarks")]
 
 
 def _for_static_link(configuration: Configuration, compiler: str) -> Configuration:
