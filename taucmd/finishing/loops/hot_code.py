@@ -27,6 +27,7 @@ from taucmd.finishing.places import Places
 from taucmd.finishing.processes import Member
 from taucmd.finishing.raw import Kind, Module
 from taucmd.finishing.reduced_run import Usage
+from taucmd.finishing.shared_tree import Node
 
 _HOT, _WORTH_A_NOTE = 0.005, 0.05  # shares of the samples' weight
 _FEWEST_SAMPLES = 3
@@ -80,6 +81,9 @@ class _Analysis:
         extent = self._extent_at(module, address)
         return self._routines.get(extent) if extent else None
 
+    def _routine_of(self, node: Node) -> Routine | None:
+        return self._routine_at(node.module, node.address)
+
     def _is_hot(self, samples: list[int], share: float = _HOT) -> bool:
         has_enough = self._usage.calls[samples].sum() >= _FEWEST_SAMPLES
         return bool(has_enough and self._usage.ticks[samples].sum() >= share * self._whole)
@@ -114,7 +118,7 @@ class _Analysis:
         above: dict[int, list[int]] = defaultdict(list)
         for frame, samples in pending.items():
             node = self._nodes[frame]
-            routine = self._routine_at(node.module, node.address)
+            routine = self._routine_of(node)
             if routine and (cycle := routine.loop_at(node.address)):
                 gathered = self._gathered.setdefault(cycle, _Gathered(routine))
                 gathered.nodes += samples
@@ -132,7 +136,7 @@ class _Analysis:
         callers: dict[Routine, Counter[Cycle]] = defaultdict(Counter)
         for cycle, gathered in self._gathered.items():
             for number in set(gathered.nodes) - gathered.own_nodes:
-                if routine := self._routine_at(*self._nodes[number][-2:]):
+                if routine := self._routine_of(self._nodes[number]):
                     callers[routine][cycle] += int(self._usage.calls[number])
         for snapshot in snapshots.read(members) if self._gathered else ():
             if not (routine := self._routine_at(snapshot.module, snapshot.first.address)):
@@ -151,7 +155,7 @@ class _Analysis:
             return None
         for _, node in self._places.names.tree.ancestry(number):
             if node.module != module:
-                routine = self._routine_at(node.module, node.address)
+                routine = self._routine_of(node)
                 return routine.callee(routine.listing.place_of(node.address)) if routine else ""
         return ""
 
@@ -170,7 +174,7 @@ class _Analysis:
             elif (called := self._math_call(number)) is not None:
                 works[Work.MATH_LIBRARY] += count
                 math[called] += count
-            elif routine := self._routine_at(node.module, node.address):
+            elif routine := self._routine_of(node):
                 works[work_of(routine, routine.stalled_before(node.address))] += count
             else:
                 works[Work.CALL] += count
@@ -254,7 +258,7 @@ class _Analysis:
         verdict = cache(self._is_unoptimized)
         build = cache(self._build)
         for number in self.sampled:
-            routine = self._routine_at(*self._nodes[number][-2:])
+            routine = self._routine_of(self._nodes[number])
             if routine and not libraries.is_installed(routine.module.path):
                 build(routine)
                 if verdict(routine):
