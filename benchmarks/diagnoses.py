@@ -41,17 +41,23 @@ def _likwid(kernel: str, size: int, figure: str) -> float:
     return 1e6 * float(re.findall(rf"{figure}/s:\s*([\d.]+)", printed)[0])
 
 
-def calibration() -> Iterator[Row]:
-    """likwid-bench gives a mean, so its best of three stands beside our best."""
-    runs = [json.loads(sh("tau target calibrate --json")) for _ in range(3)]
-    unit = {512: "avx512_fma", 256: "avx_fma"}.get(runs[0]["vector_bits"], "sse")
-    rows = [("peak Gflop/s", [run["flops"] for run in runs], f"peakflops_{unit}", 16_000, "MFlops")]
+def _calibration_round() -> dict[str, tuple[float, float]]:
+    """For each limit, ours and likwid-bench's at the same size."""
+    ours = json.loads(sh("tau target calibrate --json"))
+    unit = {512: "avx512_fma", 256: "avx_fma"}.get(ours["vector_bits"], "sse")
+    pairs = {"peak Gflop/s": (ours["flops"], _likwid(f"peakflops_{unit}", 16_000, "MFlops"))}
     below = 1 << 40
-    for index, level in enumerate(runs[0]["levels"]):
+    for level in ours["levels"]:
         size = min(level["size"] // 2, 6 * below) if level["size"] else max(4 * below, 256 << 20)
-        ours, below = [run["levels"][index]["bandwidth"] for run in runs], level["size"]
-        rows.append((f"{level['name']} GB/s", ours, f"stream_{unit}", size, "MByte"))
-    for title, values, *asked in rows:
-        ours, theirs = statistics.median(values), max(_likwid(*asked) for _ in range(3))
-        figures = f"{ours / theirs:.2f}x: {ours / 1e9:.1f}, likwid-bench {theirs / 1e9:.1f}"
-        yield title, figures, "0.85x to 1.15x", abs(ours / theirs - 1) <= 0.15
+        theirs, below = _likwid(f"stream_{unit}", size, "MByte"), level["size"]
+        pairs[f"{level['name']} GB/s"] = level["bandwidth"], theirs
+    return pairs
+
+
+def calibration() -> Iterator[Row]:
+    made = [_calibration_round() for _ in range(7)]
+    for title in made[0]:
+        ours, theirs = ([each[title][side] / 1e9 for each in made] for side in (0, 1))
+        value = ratio(ours, theirs)
+        medians = f"{statistics.median(ours):.1f}, likwid-bench {statistics.median(theirs):.1f}"
+        yield title, f"{value:.2f}x: {medians}", "0.85x to 1.15x", abs(value - 1) <= 0.15

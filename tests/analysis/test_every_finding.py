@@ -3,6 +3,7 @@
 import json
 import re
 
+import clinic
 import numpy as np
 import pytest
 from harness import ROOT
@@ -181,12 +182,15 @@ def test_a_trace_without_waits_has_no_critical_path(work, mpi):
     )
 
 
+def kinds_listed_in(page):
+    table = (ROOT / "docs" / page).read_text().partition("| kind |")[2].partition("\n\n")[0]
+    rows = table.splitlines()[2:]
+    return {kind for row in rows for kind in re.findall("`(.+?)`", row.split("|")[1])}
+
+
 def test_the_manual_lists_just_these_kinds():
-    table = (ROOT / "docs/analysis.md").read_text().partition("| kind |")[2].partition("\n\n")[0]
-    listed = {
-        kind for row in table.splitlines()[2:] for kind in re.findall("`(.+?)`", row.split("|")[1])
-    }
-    assert listed == {*PAIRS, *OF_A_TRACE.values(), "critical_path"}
+    assert kinds_listed_in("analysis.md") == {*PAIRS, *OF_A_TRACE.values(), "critical_path"}
+    assert kinds_listed_in("loops.md") == {pair.kind for pair in clinic.PAIRS}
 
 
 def test_shared_cores_come_first_and_take_the_saving_of_their_symptoms():

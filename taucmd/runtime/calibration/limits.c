@@ -2,9 +2,10 @@
  *
  * It prints the processor's name, its vector bits, one core's operations a second, and for each
  * size the bytes a second that a triad over so many bytes a thread reaches. Of many short tries it
- * takes the best, as other work on the machine can only slow one. */
+ * takes the median, as the rates of a trial's loops that are set against it are medians too. */
 #include <pthread.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -21,7 +22,9 @@
 #endif
 #define SUMS 12 /* enough to hide the latency, and few enough for 16 registers */
 #define SECONDS_A_TRY 0.004
-#define SECONDS_IN_ALL 0.25
+#define SECONDS_IN_ALL 0.35
+#define FEWEST_TRIES 5
+#define MOST_TRIES 256
 #define STAGGER 5 /* vectors between the arrays, so that they do not meet in the cache's sets */
 
 typedef double vector __attribute__((vector_size(VECTOR_BYTES)));
@@ -29,10 +32,11 @@ typedef double vector __attribute__((vector_size(VECTOR_BYTES)));
 static volatile double factor = 0.999999, sink;
 static pthread_barrier_t barrier;
 static size_t thread_count, vector_count;
+static long repeats_a_try; /* 0 once all tries are made */
 static struct {
-  long repeats; /* in one try; 0 once all are made */
-  double best;
-} shared;
+  double rates[MOST_TRIES];
+  size_t count;
+} tries;
 
 static double now(void) {
   struct timespec time;
@@ -52,13 +56,26 @@ static double multiply_and_add(long count) {
   return 2.0 * SUMS * (VECTOR_BYTES / 8) * (double)count / (now() - start);
 }
 
+static int compare_rates(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* This also forgets the tries. */
+static double median_rate(void) {
+  qsort(tries.rates, tries.count, sizeof *tries.rates, compare_rates);
+  double median = tries.rates[tries.count / 2];
+  tries.count = 0;
+  return median;
+}
+
+static bool has_enough_tries(double end) {
+  return tries.count == MOST_TRIES || (tries.count >= FEWEST_TRIES && now() > end);
+}
+
 static double peak(void) {
-  double best = 0;
-  for (double end = now() + SECONDS_IN_ALL; now() < end;) {
-    double rate = multiply_and_add(200000);
-    if (rate > best) best = rate;
-  }
-  return best;
+  for (double end = now() + SECONDS_IN_ALL; !has_enough_tries(end);)
+    tries.rates[tries.count++] = multiply_and_add(500000);
+  return median_rate();
 }
 
 __attribute__((noinline)) static void triad(vector *a, const vector *b, const vector *c,
@@ -79,12 +96,13 @@ static void bind_to(size_t index) {
   sched_setaffinity(0, sizeof own, &own);
 }
 
-static void note_try(double seconds, int tries, double end) {
+static void note_try(double seconds, double end) {
   double bytes = 3.0 * VECTOR_BYTES * (double)(vector_count * thread_count);
-  double rate = bytes * (double)shared.repeats / seconds;
-  if (rate > shared.best) shared.best = rate;
-  if (seconds < SECONDS_A_TRY) shared.repeats *= 2;
-  if (now() > end && tries >= 5) shared.repeats = 0;
+  if (seconds < SECONDS_A_TRY)
+    repeats_a_try *= 2;
+  else
+    tries.rates[tries.count++] = bytes * (double)repeats_a_try / seconds;
+  if (has_enough_tries(end)) repeats_a_try = 0;
 }
 
 /* Each thread touches its own arrays first, so that they lie near it. */
@@ -98,14 +116,14 @@ static void *stream(void *index) {
   }
   for (size_t i = 0; i < 3 * each; i++) a[i] = (vector){0} + 1;
   double end = now() + SECONDS_IN_ALL;
-  for (int tries = 1;; tries++) {
+  for (;;) {
     pthread_barrier_wait(&barrier);
-    long repeats = shared.repeats;
+    long repeats = repeats_a_try;
     if (!repeats) break;
     double start = now();
     for (long i = 0; i < repeats; i++) triad(a, a + each, a + 2 * each, vector_count);
     pthread_barrier_wait(&barrier);
-    if (!index) note_try(now() - start, tries, end);
+    if (!index) note_try(now() - start, end);
   }
   munmap(a, size);
   return NULL;
@@ -114,8 +132,7 @@ static void *stream(void *index) {
 static double bandwidth(size_t bytes) {
   pthread_t threads[thread_count];
   vector_count = bytes / (12 * sizeof(vector)) * 4;
-  shared.repeats = 1;
-  shared.best = 0;
+  repeats_a_try = 1;
   pthread_barrier_init(&barrier, NULL, (unsigned)thread_count);
   for (size_t i = 0; i < thread_count; i++)
     if (pthread_create(&threads[i], NULL, stream, (void *)i) != 0) {
@@ -124,7 +141,7 @@ static double bandwidth(size_t bytes) {
     }
   for (size_t i = 0; i < thread_count; i++) pthread_join(threads[i], NULL);
   pthread_barrier_destroy(&barrier);
-  return shared.best;
+  return median_rate();
 }
 
 int main(int count, char **words) {
