@@ -31,7 +31,7 @@ def clinic() -> Iterator[Row]:
             yield str(pair), "not diagnosed", "", False
             continue
         least, most = (evidence[f"{end}_saving"] / evidence["seconds"] for end in ("least", "most"))
-        commands = (f"./{name} {pair.case} {repeats}" for name in ("cured", "sick"))
+        commands = (f"{p} {pair.case} {repeats}" for p in (f"{pair.variables} ./cured", "./sick"))
         saved = 1 - ratio(*rounds(3, _seconds, *commands))
         yield str(pair), f"{saved:.0%} saved", f"{least:.0%} to {most:.0%}", least <= saved <= most
 

@@ -7,6 +7,7 @@ FOLDER = Path(__file__).parent / "programs" / "clinic"
 SOURCES = {"gcc": "sick.c", "clang": "sick.c", "g++": "sick.cc", "clang++": "sick.cc"}
 SOURCES["gfortran"] = "sick.F90"
 TUNED = "-O3 -march=native"
+KEEP_MEMORY = "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1"
 
 
 class Pair(NamedTuple):
@@ -16,6 +17,7 @@ class Pair(NamedTuple):
     sick: str  # flags
     cured: str
     advice: str  # a part of it
+    variables: str = ""  # that the cured one runs with
 
     @property
     def source(self):
@@ -62,4 +64,5 @@ PAIRS = [
     _by_source("strided_access", "gfortran", "rows", "Swap", "-O2"),
     _by_source("memory_bound", "gcc", "sweeps", "block"),
     _by_source("denormals", "clang", "tiny", "Flush"),
+    Pair("page_faults", "gcc", "reallocate", TUNED, TUNED, KEEP_MEMORY, KEEP_MEMORY),
 ]

@@ -5,15 +5,20 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from taucmd.analysis.wording import counted, size
+from taucmd.analysis.wording import size
 from taucmd.data.code import Build, Carried, Loop, Machine, Work
 
 CHANGES_RESULTS = "This can change numerical results."
 NATIVE = "-march=native"
+NEARLY_ALL = 0.999  # of the time; a cure can make a loop hundreds of times faster
 
 _FEWEST_SAMPLES, _FEWEST_SNAPSHOTS = 15, 5
 _CLEAR, _MOSTLY = 0.3, 0.5  # shares of a loop's samples
-_FAULTING, _SECONDS_A_FAULT = 8e4, 4e-6  # a second; at the most, as in a virtual machine
+_MUCH_ARITHMETIC = 12  # instructions; fewer leave little for a better encoding to save
+_LEAST_BANDWIDTH = 4e9  # bytes a second, for a machine that is not calibrated
+_NEAR_LIMIT = 0.6  # of the calibrated bandwidth
+_TLB_REACH = 16 << 20  # bytes; no processor's TLB holds more pages of 4 kB
+_HUGE_PAGES = "Run with GLIBC_TUNABLES=glibc.malloc.hugetlb=1, for huge pages."
 _ARITHMETIC = (Work.FLOAT, Work.DIVISION, Work.ROOT)
 _FAST_MATH = ("-ffast-math", "-Ofast", "-funsafe-math-optimizations", "-fassociative-math")
 _ABOUT_ALIASING = re.compile(r"alias|dependen|array bounds")
@@ -26,7 +31,7 @@ class Setting:
     build: Build | None
     machine: Machine
     cache: int | None  # the bytes of the last level that one process can count on
-    least_bandwidth: float  # bytes a second, below which a thread is not held up by it
+    bandwidth: float | None  # bytes a second from memory for each of its threads, if calibrated
 
     @property
     def flags(self) -> list[str]:
@@ -76,15 +81,24 @@ def _rounds_otherwise(flags: tuple[str, ...]) -> bool:
 
 def _page_faults(loop: Loop, setting: Setting) -> Diagnosis | None:
     """The kernel's time for them looks like the loop's own, and would be blamed on its code."""
-    if (rate := loop.memory.faults_a_second or 0) < _FAULTING:
+    memory, rate = loop.memory, loop.memory.faults_a_second
+    if not rate or memory.faulting_share < _CLEAR:
         return None
+    touches = "touches memory that was freed and allocated again"
+    change = (
+        "Allocate that memory once, or have glibc keep it: run with MALLOC_MMAP_MAX_=0 "
+        "MALLOC_TRIM_THRESHOLD_=-1."
+    )
+    if memory.is_first_touch:
+        touches, change = "touches memory for the first time", "Make its arrays smaller."
+        if setting.machine.can_ask_for_huge_pages:
+            change = f"{_HUGE_PAGES} They serve what malloc, new and ALLOCATE give."
     return Diagnosis(
         "page_faults",
-        f"touches new memory, with about {round(rate, -4):,.0f} page faults a second",
-        (0, min(rate * _SECONDS_A_FAULT, 0.9)),
-        change="If that memory is freed and allocated again, keep it, or have glibc keep it with "
-        "MALLOC_TOP_PAD_=268435456.",
-        evidence={"faults_a_second": rate},
+        f"{touches}, and about {memory.faulting_share:.0%} of its time goes to page faults",
+        (0, min(1.5 * memory.faulting_share, NEARLY_ALL)),
+        change=change,
+        evidence={"faults_a_second": rate, "faulting_share": memory.faulting_share},
     )
 
 
@@ -96,7 +110,7 @@ def _denormals(loop: Loop, setting: Setting) -> Diagnosis | None:
         "denormals",
         f"had subnormal numbers in its registers in {loop.subnormal_share:.0%} of "
         f"{loop.snapshots} snapshots",
-        (0.3, 0.99) if is_intel else (0, 0.8),
+        (0.3, NEARLY_ALL) if is_intel else (0, 0.8),
         change="Flush them to zero, with _MM_SET_FLUSH_ZERO_MODE in C or ieee_set_underflow_mode "
         "in Fortran, or scale the values.",
         changes_results=True,
@@ -113,7 +127,7 @@ def _strided(loop: Loop, setting: Setting) -> Diagnosis | None:
         "strided_access",
         f"steps {size(memory.stride)} through memory in each pass, and {memory.strided_share:.0%} "
         "of its samples wait for that",
-        (0.3 * memory.strided_share, 0.98),
+        (0.3 * memory.strided_share, NEARLY_ALL),
         change="Swap the loops, or change the layout, so that the innermost loop goes through "
         "neighbouring elements. If that reorders a sum, it can change numerical results.",
         evidence={"stride": memory.stride, "waiting_share": memory.strided_share},
@@ -152,7 +166,7 @@ def _slow(loop: Loop, setting: Setting) -> Diagnosis | None:
     return Diagnosis(
         "slow_instructions",
         f"spends {share:.0%} of its samples on {what}",
-        (0.3 * share if is_sure else 0, min(share + 0.3, 0.99)),
+        (0.3 * share if is_sure else 0, min(share + 0.3, NEARLY_ALL)),
         () if change else flags,
         change,
         changes_results if change else _rounds_otherwise(flags),
@@ -160,35 +174,71 @@ def _slow(loop: Loop, setting: Setting) -> Diagnosis | None:
     )
 
 
-def _memory_bound(loop: Loop, setting: Setting) -> Diagnosis | None:
-    memory, share = loop.memory, _busy(loop, Work.MEMORY)
-    if share < _MOSTLY or not (memory.footprint and setting.cache):
-        return None
-    if memory.footprint < 1.5 * setting.cache:
-        return None
-    says = (
-        f"waits for memory in {share:.0%} of its samples, over about {size(memory.footprint)} "
-        f"with {size(setting.cache)} of cache"
-    )
-    evidence: dict[str, float | str | None] = {
-        "waiting_share": share,
-        "footprint": memory.footprint,
+def _is_beyond_cache(loop: Loop, setting: Setting) -> bool:
+    footprint = loop.memory.footprint
+    return bool(footprint and setting.cache and footprint >= 1.5 * setting.cache)
+
+
+def _streams_from_memory(loop: Loop, setting: Setting) -> bool:
+    """So fast that better instructions would only make it wait."""
+    least = setting.bandwidth / 2 if setting.bandwidth else _LEAST_BANDWIDTH
+    return _is_beyond_cache(loop, setting) and (loop.memory.bytes_a_second or 0) >= least
+
+
+def _memory_evidence(loop: Loop, setting: Setting) -> dict[str, float | str | None]:
+    return {
+        "waiting_share": _busy(loop, Work.MEMORY),
+        "footprint": loop.memory.footprint,
         "cache": setting.cache,
+        "bytes_a_second": loop.memory.bytes_a_second,
     }
-    change = (
-        "Do more with the data while it is in the cache: fuse or block loops, or use smaller types."
+
+
+def _scattered(loop: Loop, setting: Setting) -> Diagnosis | None:
+    """Each access then waits for its page's address too, even if the data is in the cache."""
+    memory, share = loop.memory, _busy(loop, Work.MEMORY)
+    is_scattered = memory.irregular_share >= share / 2 or not loop.is_innermost
+    if share < _MOSTLY or not is_scattered or not memory.footprint:
+        return None
+    has_small_pages = setting.machine.can_ask_for_huge_pages
+    if not (_is_beyond_cache(loop, setting) or (has_small_pages and memory.footprint > _TLB_REACH)):
+        return None
+    says = f"waits for memory in {share:.0%} of its samples, over about {size(memory.footprint)}"
+    change = "Sort or pack the data so that what is used together lies together."
+    return Diagnosis(
+        "memory_bound",
+        f"{says} at scattered addresses" if loop.is_innermost else says,
+        (0, min(share, 0.95)),
+        change=f"{_HUGE_PAGES} {change}" if has_small_pages else change,
+        evidence=_memory_evidence(loop, setting),
     )
-    if memory.irregular_share >= share / 2 or not loop.is_innermost:
-        says += ", at scattered addresses" if loop.is_innermost else ""
-        change = "Sort or pack the data so that what is used together lies together."
-        if setting.machine.can_ask_for_huge_pages:
-            change = f"Run with GLIBC_TUNABLES=glibc.malloc.hugetlb=1, for huge pages. {change}"
-    elif memory.passes_a_second and memory.bytes_a_pass:
-        evidence["bytes_a_second"] = rate = memory.passes_a_second * memory.bytes_a_pass
-        if rate < setting.least_bandwidth:
-            return None  # It works on what it has fetched for a good while.
+
+
+def _streaming(loop: Loop, setting: Setting) -> Diagnosis | None:
+    share, rate = _busy(loop, Work.MEMORY), loop.memory.bytes_a_second
+    is_near_limit = bool(rate and setting.bandwidth and rate >= _NEAR_LIMIT * setting.bandwidth)
+    if not _is_beyond_cache(loop, setting) or not (share >= _MOSTLY or is_near_limit):
+        return None
+    if rate and not _streams_from_memory(loop, setting):
+        return None  # It works on what it has fetched for a good while.
+    says = (
+        f"goes through about {size(loop.memory.footprint or 0)} with "
+        f"{size(setting.cache or 0)} of cache"
+    )
+    if rate:
         says += f", at an estimated {rate / 1e9:.1f} GB/s a thread"
-    return Diagnosis("memory_bound", says, (0, min(share, 0.95)), change=change, evidence=evidence)
+    if rate and setting.bandwidth:
+        says += f" where the calibration reached {setting.bandwidth / 1e9:.1f}"
+    if share >= _MOSTLY:
+        says += f", and {share:.0%} of its samples wait for that"
+    return Diagnosis(
+        "memory_bound",
+        says,
+        (0, min(max(share, _MOSTLY), 0.95)),
+        change="Do more with the data while it is in the cache: fuse or block loops, or use "
+        "smaller types. Those can change numerical results.",
+        evidence=_memory_evidence(loop, setting),
+    )
 
 
 def _scalar(loop: Loop, setting: Setting) -> Diagnosis | None:
@@ -200,22 +250,24 @@ def _scalar(loop: Loop, setting: Setting) -> Diagnosis | None:
     if (
         arithmetic < 0.14 * sum(body.mix.values())
         or _busy(loop, Work.CALL, Work.MATH_LIBRARY) > _CLEAR
+        or _streams_from_memory(loop, setting)
     ):
         return None
-    says = f"has {counted(arithmetic, 'scalar floating-point instruction')}"
+    says = "computes on one number at a time"
     evidence: dict[str, float | str | None] = {
         "remark": loop.remark or None,
         "arithmetic": arithmetic,
     }
     has_calls = any(not name.startswith("sqrt") for name in body.calls)
-    if not loop.is_innermost or body.irregular_accesses or has_calls:
-        # It will hardly be vectorized, but AVX does scalar work in fewer instructions too.
-        if not _lacks_avx(loop, setting) or _busy(loop, *_ARITHMETIC, Work.SHUFFLE) < _MOSTLY:
+    if not loop.is_innermost or body.irregular_accesses or body.has_conditional_stores or has_calls:
+        # It will hardly be vectorized, but the same flags do scalar work in fewer instructions too.
+        is_computing = _busy(loop, *_ARITHMETIC, Work.SHUFFLE) >= _CLEAR
+        if not (_lacks_avx(loop, setting) and is_computing and arithmetic >= _MUCH_ARITHMETIC):
             return None
-        says += ", built for a processor without AVX and fused multiply-add"
-        return Diagnosis("scalar_loop", says, (0, 0.3), (NATIVE,), "", True, evidence)
+        says += ", and was built for a processor without AVX and fused multiply-add"
+        return Diagnosis("scalar_loop", says, (0, 0.35), flags, "", True, evidence)
     if body.carried == Carried.SUM:
-        says += ", and adds up a sum in strict order"
+        says += ", and adds up a sum or seeks an extreme in strict order"
     says += f'; the compiler says "{loop.remark}"' if loop.remark else ""
     if set(flags) - {NATIVE}:
         gain = (0 if body.has_branches else 0.15, 0.95)
@@ -228,6 +280,8 @@ def _scalar(loop: Loop, setting: Setting) -> Diagnosis | None:
 
 def _narrow(loop: Loop, setting: Setting) -> Diagnosis | None:
     if loop.body.vector_bits != 128 or not _lacks_avx(loop, setting):
+        return None
+    if _streams_from_memory(loop, setting):
         return None
     widest = setting.machine.vector_bits
     is_computing = _busy(loop, Work.MEMORY) < _MOSTLY and loop.is_innermost
@@ -246,7 +300,8 @@ _RULES: tuple[Callable[[Loop, Setting], Diagnosis | None], ...] = (
     _denormals,
     _strided,
     _slow,
-    _memory_bound,
+    _scattered,
+    _streaming,
     _scalar,
     _narrow,
 )

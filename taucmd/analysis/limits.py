@@ -24,7 +24,7 @@ class WithoutLines:
 
     @property
     def sentence(self) -> str:
-        installed = self.file.startswith(("/usr/", "/lib"))
+        installed = libraries.is_installed(self.file)
         cure = "Install its debug package, or build" if installed else "Rebuild"
         return (
             f"{self.file.rpartition('/')[2]} has no debug information for {seconds(self.seconds)} "

@@ -10,7 +10,7 @@ from taucmd.data.columns import sum_by
 from taucmd.data.numbering import Numbering
 from taucmd.data.profile import Profile
 
-_FEW_FAULTS = 2e4  # a second; more take a share of the time that matters
+_FEW_FAULTS = 0.1  # of a loop's time
 _FLOP_COUNTERS = ("PAPI_DP_OPS", "PAPI_FP_OPS", "PAPI_SP_OPS")
 _INSTRUCTION_COUNTERS = ("INSTRUCTIONS", "PAPI_TOT_INS")
 
@@ -29,7 +29,10 @@ class HotLoop:
 
 
 def _depth(loops: list[Loop], loop: Loop) -> int:
-    return 1 if loop.outer is None else 1 + _depth(loops, loops[loop.outer])
+    """A loop of the function that this one's was inlined into does not count."""
+    if loop.outer is None or loops[loop.outer].function != loop.function:
+        return 1
+    return 1 + _depth(loops, loops[loop.outer])
 
 
 def _totals(profile: Profile, metric: int) -> list[float]:
@@ -102,7 +105,7 @@ def roofline_point(profile: Profile, hot: HotLoop) -> RooflinePoint | None:
     """None unless every pass through the loop does much the same, and all of it was read."""
     body, memory, calibration = hot.loop.body, hot.loop.memory, profile.code.calibration
     has_calls = any(not name.startswith("sqrt") for name in body.calls)
-    if (memory.faults_a_second or 0) > _FEW_FAULTS:
+    if memory.faulting_share > _FEW_FAULTS:
         return None
     if not (body.flops and memory.bytes_a_pass) or has_calls or hot.loop.is_unoptimized:
         return None

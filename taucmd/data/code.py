@@ -1,5 +1,7 @@
 """The machine code that a run spent its time in: its loops, how it was built, and its source."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -52,6 +54,7 @@ class Body:
     carried: Carried = Carried.NOTHING
     irregular_accesses: int = 0  # those whose address takes no even steps
     has_fixed_divisor: bool = False
+    has_conditional_stores: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,10 @@ class Memory:
     footprint: int | None = None  # bytes over which the accesses that took time are spread
     bytes_a_pass: int | None = None
     passes_a_second: float | None = None  # of one thread
+    bytes_a_second: float | None = None  # likewise; those that it comes back to at once count once
     faults_a_second: float | None = None  # page faults, likewise
+    faulting_share: float = 0  # of the loop's time, that which the kernel took for them
+    is_first_touch: bool = False  # They made the process larger than it had ever been.
     stride: int | None = None  # the one that wastes most of what it fetches, if one does
     strided_share: float = 0  # of the loop's samples, those at such accesses
     irregular_share: float = 0  # and those at accesses that take no even steps
@@ -76,6 +82,7 @@ class Loop:
     file: str
     line: int  # its first and its last; 0 if they are not known
     last_line: int
+    offset: int  # of its head, from the start of the symbol that it is in
     outer: int | None  # the loop around it in its function, which comes before it
     is_innermost: bool
     build: int | None
@@ -97,6 +104,19 @@ class Cache:
     level: int
     size: int
     cpus: int  # that share it
+
+
+def data_caches(folders: Iterable[dict[str, str]]) -> list[Cache]:
+    """From the texts of the files in each of a CPU's `cache/index` folders in sysfs."""
+    caches = []
+    for files in folders:
+        level, size = files.get("level", "").strip(), files.get("size", "").strip()
+        is_for_data = not files.get("type", "").startswith("Instruction")
+        if is_for_data and level.isdecimal() and re.fullmatch(r"\d+K", size):
+            spans = re.findall(r"(\d+)(?:-(\d+))?", files.get("shared_cpu_list", ""))
+            count = sum(int(last or first) - int(first) + 1 for first, last in spans)
+            caches.append(Cache(int(level), int(size[:-1]) << 10, max(count, 1)))
+    return sorted(caches, key=lambda cache: cache.level)
 
 
 @dataclass(frozen=True)

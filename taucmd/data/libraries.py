@@ -39,7 +39,7 @@ def is_math_library(path: str) -> bool:
 
 def is_installed(path: str) -> bool:
     """Whether a file comes with the system, so that the user does not build it."""
-    return path.startswith(("/usr/lib", "/usr/bin/", "/lib"))
+    return path.startswith(("/usr/lib", "/usr/bin/", "/lib/", "/lib64/"))
 
 
 @cache

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from taucmd.data.code import Cache, Calibration, Level
+from taucmd.data.code import Cache, Calibration, Level, data_caches
 from taucmd.data.result import Result
 from taucmd.errors import TauError, say, warn
 from taucmd.settings.target import Target
@@ -17,20 +17,15 @@ from taucmd.toolchain import compilers
 from taucmd.toolchain.compilation import SOURCES, arch_of, extra_flags
 
 _FILE = "calibration.json"
+_CACHE_FILES = ("level", "type", "size", "shared_cpu_list")
 _LEAST_FOR_MEMORY = 256 << 20
 
 
 def _caches() -> list[Cache]:
-    from taucmd.finishing.loops.snapshots import caches_in
-
-    folder = Path(f"/sys/devices/system/cpu/cpu{min(os.sched_getaffinity(0))}/cache")
-    files = (
-        path
-        for name in ("level", "type", "size", "shared_cpu_list")
-        for path in folder.glob(f"index?/{name}")
-    )
-    return caches_in(
-        {f"cache {path.parent.name[-1]} {path.name}": path.read_text() for path in files}
+    cpu = Path(f"/sys/devices/system/cpu/cpu{min(os.sched_getaffinity(0))}")
+    return data_caches(
+        {name: (folder / name).read_text() for name in _CACHE_FILES if (folder / name).exists()}
+        for folder in cpu.glob("cache/index*")
     )
 
 

@@ -4,20 +4,26 @@ hold on a busy machine too, as each program spends a second of CPU time in one l
 import json
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from clinic import FOLDER, PAIRS, TUNED, large_bytes, line_of
 from harness import need
 
+import taucmd
+from taucmd.analysis import loops
+from taucmd.data.profile import TIME, Metric, Unit
+
 SICK = FOLDER / "sick.c"
 KINDS = {pair.kind for pair in PAIRS}
 
 
-def run(work, compiler, source, flags, case):
+def run(work, compiler, source, flags, case, variables=""):
     need(compiler)
     work.tau(compiler, *flags.split(), source, "-lm", "-o", "app")
-    return work.trial("./app", case, env={"LARGE_BYTES": str(large_bytes())})
+    env = dict(each.split("=") for each in f"LARGE_BYTES={large_bytes()} {variables}".split())
+    return work.trial("./app", case, env=env)
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids=str)
@@ -28,7 +34,23 @@ def test_sick_and_cured(work, pair):
     assert (found["kind"], evidence["line"]) == (pair.kind, pair.line)
     assert pair.advice in found["try"]
     assert 0 <= evidence["least_saving"] < evidence["most_saving"] <= shown["elapsed"]
-    assert pair.kind not in run(work, pair.compiler, pair.source, pair.cured, pair.case).kinds()
+    cured = run(work, pair.compiler, pair.source, pair.cured, pair.case, pair.variables)
+    assert pair.kind not in cured.kinds()
+
+
+def test_memory_that_is_new_is_not_called_allocated_again(work):
+    work.tau("gcc", *TUNED.split(), SICK, "-lm", "-o", "app")
+    shown = work.trial("./app", "grow", "1500")
+    assert shown["loops"][0]["is_first_touch"]
+    [found] = [each for each in shown["findings"] if each["kind"] in KINDS]
+    assert "for the first time" in found["text"]
+    assert "MALLOC_" not in found["try"]
+
+
+def test_a_loop_that_repeats_on_a_block_gets_no_rate(work):
+    """Its addresses move on 128 times more slowly than it works."""
+    loop = run(work, "gcc", SICK, f"{TUNED} -DCURED", "sweeps")["loops"][0]
+    assert (loop["line"], loop["passes_a_second"]) == (line_of(SICK, "sweeps"), None)
 
 
 def test_a_recurrence_gets_no_advice_to_vectorize(work):
@@ -61,6 +83,24 @@ def test_a_triad_on_the_roofline(work):
     assert loop["roofline"]["intensity"] == pytest.approx(2 / 24)
     assert loop["roofline"]["level"]["name"] == "memory"
     assert loop["roofline"]["limit"] == pytest.approx(limits["levels"][-1]["bandwidth"] / 12)
+
+
+def test_a_counter_gives_the_rate(work):
+    """CPU time stands in for a count of operations, as few test machines have that counter."""
+    work.measure("--metrics", "CPU_TIME")
+    run(work, "gcc", SICK, TUNED, "polynomial")
+    profile = taucmd.open_project(work.folder).trial().profile._data
+    [hot, *_], [counted, *_] = (loops.hot_loops(profile, metric) for metric in (0, 1))
+    renamed = replace(profile, metrics=[TIME, Metric("PAPI_DP_OPS", Unit.COUNT)])
+    point = loops.roofline_point(renamed, hot)
+    assert point.is_counted
+    assert point.flops == pytest.approx(counted.value / hot.value)
+
+
+def test_the_reason_of_gcc(work):
+    [loop, *_] = run(work, "gcc", SICK, "-O3", "power")["loops"]
+    assert loop["line"] == line_of(SICK, "power")
+    assert "clobbers memory" in loop["remark"]
 
 
 def test_source_flags_and_remarks_outlive_an_edit(work):

@@ -1,11 +1,21 @@
 """Loops whose nest, stride and carried values are known, on both processors."""
 
+import tempfile
+import time
+from pathlib import Path
+
+import capstone
 import pytest
-from harness import need
+from harness import damaged, need
+from hypothesis import given
+from hypothesis import strategies as st
 
 from taucmd.binary.machine import nests
-from taucmd.binary.program import Program
+from taucmd.binary.machine.aarch64 import AARCH64
+from taucmd.binary.machine.x86 import X86
+from taucmd.binary.program import Producer, Program
 from taucmd.data.code import Carried
+from taucmd.finishing.loops import builds
 from taucmd.finishing.loops.routines import Routine
 from taucmd.finishing.loops.shape import Shape
 from taucmd.finishing.raw import Module
@@ -24,6 +34,7 @@ double dot(double *a, double *b, long n) {
 void prefix(double *a, long n) { for (long i = 1; i < n; i++) a[i] += a[i - 1]; }
 void gather(double *a, int *at, long n) { for (long i = 0; i < n; i++) a[at[i]] *= 3; }
 void scale(float *a) { for (int i = 0; i < 4096; i++) a[i] *= 3; }
+void clip(double *a, long n) { for (long i = 0; i < n; i++) if (a[i] > 9) a[i] = a[i] * 3; }
 int main(void) { return 0; }
 """
 
@@ -72,3 +83,47 @@ def test_bodies(built, name, level, carried, flops, bits, irregular):
 @pytest.mark.parametrize(("level", "expected"), [("-O0", True), ("-O2", False)])
 def test_unoptimized_code_is_known_without_its_flags(built, level, expected):
     assert built("nest", level).listing.is_unoptimized == expected
+
+
+def test_a_store_that_not_every_pass_makes(built):
+    assert innermost(built("clip", "-O1")).body(set()).has_conditional_stores
+    assert not innermost(built("scale", "-O1")).body(set()).has_conditional_stores
+
+
+def decoded(instruction_set, code):
+    """Whatever instructions start at any of its bytes."""
+    disassembler = capstone.Cs(*(getattr(capstone, n) for n in instruction_set.capstone_names))
+    for start in range(len(code)):
+        for _, _, mnemonic, operands in disassembler.disasm_lite(code[start:][:15], 0x1000, 1):
+            yield f"{mnemonic} {operands}".rstrip()
+
+
+@pytest.mark.parametrize("instruction_set", [X86, AARCH64], ids=["x86-64", "aarch64"])
+@given(st.randoms(use_true_random=True))
+def test_any_instruction_has_a_meaning(instruction_set, random):
+    for text in decoded(instruction_set, random.randbytes(300)):
+        meaning = instruction_set.meaning(text, random.random() < 0.5)
+        assert meaning.flow == instruction_set.flow(text)[0], text
+        assert meaning.flops == 0 or meaning.element_bits, text
+
+
+REMARKS = b"""a.c:3:5: missed: couldn't vectorize loop
+a.c:4:9: missed: not vectorized: control flow in loop.
+--- !Analysis
+DebugLoc: { File: a.c, Line: 3, Column: 5 }
+Args:
+  - String: 'loop not vectorized: it''s unsafe'
+"""
+
+
+@pytest.mark.parametrize("start", [0, REMARKS.index(b"---")], ids=["gcc", "clang"])
+@given(st.data())
+def test_damaged_remarks_give_a_reason_or_none(start, data):
+    def reason(text):
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(text)
+            producer = Producer("a.c", f"GNU C17 -fopt-info-vec-missed={file.name}")
+            return builds.remark_on(producer, time.time(), "a.c", range(3, 5))
+
+    assert reason(REMARKS[start:]) == ("it's unsafe" if start else "control flow in loop")
+    assert "\n" not in reason(damaged(REMARKS[start:], data.draw))

@@ -5,6 +5,7 @@ import re
 import runpy
 import shutil
 
+import clinic
 import pytest
 from harness import ROOT, need, wait_until, write_run
 from selenium import webdriver
@@ -149,6 +150,18 @@ def test_comparison_and_scaling(work, open_page):
     assert (
         len(page.all("#speedup-0 .points path")) == len(page.all("#limiters-0 .points path")) == 3
     )
+
+
+def test_loops_and_their_roofline(work, open_page):
+    work.tau("gcc", *clinic.TUNED.split(), clinic.FOLDER / "sick.c", "-lm", "-o", "app")
+    work.ask("target", "calibrate")
+    work.trial("./app", "triad", env={"LARGE_BYTES": str(clinic.large_bytes())})
+    page = open_page("show")
+    assert (
+        page.column("loop-table", 1)[0]
+        == f"sick.c:{clinic.line_of(clinic.FOLDER / 'sick.c', 'triad')}"
+    )
+    assert {"L1", "memory"} <= set(page.texts("#roofline .legendtext"))
 
 
 def hover(page, x, y):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from taucmd.analysis import loops
-from taucmd.analysis.diagnoses import CHANGES_RESULTS, Diagnosis, Setting, diagnosis
+from taucmd.analysis.diagnoses import CHANGES_RESULTS, NEARLY_ALL, Diagnosis, Setting, diagnosis
 from taucmd.analysis.findings.evidence import RANGE, Claim, Evidence, Figures, file_and_line
 from taucmd.analysis.loops import HotLoop
 from taucmd.analysis.wording import counted, seconds
@@ -16,8 +16,7 @@ from taucmd.data.metadata import HOST, HOST_CPUS
 from taucmd.data.profile import Profile
 
 _COSTLY = 0.10  # of the time, for all the loops of one finding
-_LEAST_BANDWIDTH = 4e9  # bytes a second, for a machine that is not calibrated
-_UNOPTIMIZED_GAIN = (0.3, 0.98)
+_UNOPTIMIZED_GAIN = (0.3, NEARLY_ALL)
 _TITLES = {
     "page_faults": "Page faults",
     "denormals": "Subnormal numbers",
@@ -29,22 +28,32 @@ _TITLES = {
 }
 
 
+def _ranks_on_a_host(profile: Profile) -> float:
+    return max(profile.rank_count / max(len(profile.metadata.texts(HOST)[1]), 1), 1)
+
+
 def _cache_of_a_process(profile: Profile) -> int | None:
     """A host can have several caches of the last level, which its ranks share."""
     if not profile.code.machine.caches:
         return None
     last, cpus = profile.code.machine.caches[-1], profile.metadata.of_thread(0).get(HOST_CPUS, "")
     on_a_host = math.ceil(int(cpus) / last.cpus) if cpus.isdecimal() else 1
-    ranks = profile.rank_count / max(len(profile.metadata.texts(HOST)[1]), 1)
     threads = len(profile.threads) / len(profile.ranks)
-    return round(last.size * min(threads, on_a_host / max(ranks, 1)))
+    return round(last.size * min(threads, on_a_host / _ranks_on_a_host(profile)))
+
+
+def _bandwidth_of_a_thread(profile: Profile) -> float | None:
+    """That of the memory, if all the threads of a host want it at once."""
+    if not (limits := profile.code.calibration) or not limits.levels:
+        return None
+    per_rank = len(profile.threads) / len(profile.ranks)
+    threads = min(per_rank * _ranks_on_a_host(profile), limits.cores)
+    return min(limits.levels[-1].bandwidth, limits.levels[-1].shared_bandwidth / max(threads, 1))
 
 
 def diagnosed(profile: Profile, found: list[HotLoop]) -> Iterator[tuple[HotLoop, Diagnosis | None]]:
     code, cache = profile.code, _cache_of_a_process(profile)
-    bandwidth = _LEAST_BANDWIDTH
-    if (limits := code.calibration) and limits.levels:
-        bandwidth = limits.levels[-1].shared_bandwidth / max(limits.cores, 1) / 2
+    bandwidth = _bandwidth_of_a_thread(profile)
     for hot in found:
         build = None if hot.loop.build is None else code.builds[hot.loop.build]
         yield hot, diagnosis(hot.loop, Setting(build, code.machine, cache, bandwidth))
@@ -52,7 +61,7 @@ def diagnosed(profile: Profile, found: list[HotLoop]) -> Iterator[tuple[HotLoop,
 
 def _place(run: Evidence, hot: HotLoop) -> str:
     at = f" at {file_and_line(hot.loop.file, hot.loop.line)}" if hot.loop.line else ""
-    return f"{'the' if at else 'a'} loop{at} in {run.name(hot.loop.function)}"
+    return f"the loop{at or f' at +{hot.loop.offset:#x}'} in {run.name(hot.loop.function)}"
 
 
 def _cure(group: list[tuple[HotLoop, Diagnosis]]) -> str:

@@ -8,6 +8,7 @@ from taucmd.analysis import crashes, files, memory, ratios
 from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence
 from taucmd.analysis.wording import counted, ranks, seconds, size
 from taucmd.data.functions import Role
+from taucmd.data.libraries import is_installed
 
 _MANY_A_SECOND, _SECONDS_AN_ALLOCATION = 1e6, 2e-8  # what malloc and free cost at the least
 _UNEVEN, _LARGE = 1.5, 100e6
@@ -18,7 +19,7 @@ _FAULTING, _SECONDS_A_FAULT = 1e5, 5e-7  # a second; at the least
 
 def _crashes(run: Evidence) -> Iterator[Claim]:
     for crash in crashes.summarize(run.profile)[:2]:
-        own = (f for f in crash.stack if f.line and not f.library.startswith(("/lib", "/usr/lib")))
+        own = (f for f in crash.stack if f.line and not is_installed(f.library))
         where = "".join(f" in {frame}" for frame in [*own, *crash.stack][:1])
         yield Claim(
             "crash",

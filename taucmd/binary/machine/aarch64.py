@@ -78,7 +78,7 @@ def _size(mnemonic: str, registers: str) -> int:
         return _BYTES[narrow[1]]
     vectors = _VECTOR.findall(registers)
     if not vectors:
-        return sum(_BYTES.get(each[0], 8) for each in registers.split(", "))
+        return sum(_BYTES.get(each[:1], 8) for each in registers.split(", "))
     if (mnemonic.endswith("r") and mnemonic[2].isdigit()) or registers.endswith("]"):  # one lane
         return sum(_BYTES.get(element, 8) for *_, element in vectors)
     return sum(

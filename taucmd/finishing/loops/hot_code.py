@@ -5,6 +5,7 @@ A sample that is in no loop of its own function belongs to the loop that called 
 
 import os
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
@@ -181,14 +182,7 @@ class _Analysis:
         return works, by_place, [name for name, _ in math.most_common() if name]
 
     def _build(self, routine: Routine) -> int | None:
-        producer = routine.program.producer_at(routine.start)
-        return self._producers[producer] if producer else None
-
-    def _is_unoptimized(self, routine: Routine) -> bool:
-        producer = routine.program.producer_at(routine.start)
-        flags = (builds.build_of(producer).flags if producer else None) or []
-        levels = [flag for flag in flags if flag.startswith("-O")]
-        return routine.listing.is_unoptimized and levels[-1:] in ([], ["-O0"])
+        return self._producers[routine.producer] if routine.producer else None
 
     def _loop(self, cycle: Cycle, found: _Gathered, outer: int | None) -> Loop | None:
         routine = found.routine
@@ -201,10 +195,13 @@ class _Analysis:
             frame, last_line = frame._replace(line=shared.line), shared.last_line
         works, stalls, math = self._stalls(shape, found)
         samples, masks = works.total(), shape.computing_registers()
-        moments = [each.first for each in found.own_snapshots]
-        subnormal = sum(any(at.subnormals[bits] & masks[bits] for bits in masks) for at in moments)
+        subnormal = sum(
+            each.samples
+            for each in found.own_snapshots
+            if any(each.first.subnormals[bits] & masks[bits] for bits in masks)
+        )
         body = shape.body({routine.listing.block_of(place) for place in stalls})
-        producer, remark = routine.program.producer_at(routine.start), ""
+        producer, remark = routine.producer, ""
         if producer and not body.vector_bits and not cycle.inner:
             lines = range(frame.line, last_line + 1)
             remark = builds.remark_on(producer, routine.module.mtime_ns / 1e9, frame.file, lines)
@@ -213,18 +210,19 @@ class _Analysis:
             file=frame.file,
             line=frame.line,
             last_line=last_line,
+            offset=routine.offset_of(cycle),
             outer=outer,
             is_innermost=not cycle.inner,
             build=self._build(routine),
             is_installed=libraries.is_installed(routine.module.path),
-            is_unoptimized=self._is_unoptimized(routine),
+            is_unoptimized=routine.is_unoptimized,
             body=body,
             samples=samples,
             busy={work: count / samples for work, count in works.most_common()},
             math_functions=math,
             memory=traffic.memory_of(shape, stalls, samples, found.own_snapshots, found.addresses),
-            subnormal_share=subnormal / max(len(moments), 1),
-            snapshots=len(moments),
+            subnormal_share=subnormal / max(sum(each.samples for each in found.own_snapshots), 1),
+            snapshots=len(found.own_snapshots),
             remark=remark,
         )
 
@@ -252,23 +250,22 @@ class _Analysis:
         }
         return _with_twins(loops), by_node
 
-    def unoptimized(self) -> list[tuple[int, int | None]]:
-        """This also notes the build of every hot function."""
-        found = {}
-        verdict = cache(self._is_unoptimized)
-        build = cache(self._build)
+    def _users_routines(self) -> Iterator[tuple[int, Routine]]:
+        """Those that were read and that the user builds, for each node with samples in one."""
         for number in self.sampled:
             routine = self._routine_of(self._nodes[number])
             if routine and not libraries.is_installed(routine.module.path):
-                build(routine)
-                if verdict(routine):
-                    found[self._places.of(number).function] = build(routine)
-        return list(found.items())
+                yield number, routine
 
     def code(self, loops: list[Loop], members: list[Member]) -> Code:
-        unoptimized = self.unoptimized()
+        unoptimized = {}
+        for number, routine in self._users_routines():
+            build = self._build(routine)  # A comparison shows the flags of code without loops too.
+            if routine.is_unoptimized:
+                unoptimized[self._places.of(number).function] = build
         built = list(map(builds.build_of, self._producers))
-        return Code(loops, built, unoptimized, snapshots.machine_of(members), notes=self.notes)
+        machine = snapshots.machine_of(members)
+        return Code(loops, built, list(unoptimized.items()), machine, notes=self.notes)
 
 
 def _with_twins(loops: list[Loop]) -> list[Loop]:

@@ -1,15 +1,16 @@
 """A hot function's machine code, and which instruction a sample in it waited for."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from taucmd.binary.machine import nests
 from taucmd.binary.machine.listing import Listing
 from taucmd.binary.machine.nests import Cycle
-from taucmd.binary.program import Program
+from taucmd.binary.program import Producer, Program
 from taucmd.data import libraries
 from taucmd.data.code import Work
 from taucmd.finishing import symbols
+from taucmd.finishing.loops import builds
 from taucmd.finishing.raw import Module
 from taucmd.finishing.symbols import Frame, Stack
 
@@ -24,6 +25,20 @@ class Routine:
         self.listing = Listing(program.elf, start, end)
         self._loops, self._end = nests.innermost_loops(self.listing), end
         self.stalled_before = cache(self._stalled_before)
+
+    @cached_property
+    def producer(self) -> Producer | None:
+        return self.program.producer_at(self.start)
+
+    @cached_property
+    def is_unoptimized(self) -> bool:
+        flags = (builds.build_of(self.producer).flags if self.producer else None) or []
+        levels = [flag for flag in flags if flag.startswith("-O")]
+        return self.listing.is_unoptimized and levels[-1:] in ([], ["-O0"])
+
+    def offset_of(self, cycle: Cycle) -> int:
+        head = self.listing.blocks[cycle.head].instructions.start
+        return self.listing.instructions[head].address - self.start
 
     def loop_at(self, address: int) -> Cycle | None:
         if not self.start <= address < self._end:

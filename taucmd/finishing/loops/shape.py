@@ -3,6 +3,7 @@
 from collections import Counter
 
 from taucmd.binary.machine import carried, nests
+from taucmd.binary.machine.instructions import Variable
 from taucmd.binary.machine.nests import Cycle
 from taucmd.binary.machine.passes import Pass, Stream
 from taucmd.data.code import Body, Carried, Work
@@ -10,6 +11,7 @@ from taucmd.finishing.loops.routines import Routine
 
 _LONGEST = 4000  # instructions of a loop that is followed through a pass
 _NEAR_BYTES = 256
+_GENERAL_REGISTERS = 32  # as many as a snapshot has room for
 _LIGHT_WORK = (Work.FLOAT, Work.INTEGER, Work.SHUFFLE)
 
 
@@ -64,6 +66,7 @@ class Shape:
         calls = (p for p in self._places if self._meaning(p).work == Work.CALL)
         divisors = {each.divisor for each in meanings if each.divisor is not None}
         is_recurrence = self._carries_through_memory()
+        sometimes = (p for p in self.routine.places_in(blocks - always) if p in self.accesses)
         return Body(
             mix=dict(Counter(each.work for each in meanings).most_common()),
             vector_bits=min(widths, key=lambda bits: (-widths[bits], bits), default=0),
@@ -75,7 +78,18 @@ class Shape:
             carried=Carried.RECURRENCE if is_recurrence else self._chains.kind,
             irregular_accesses=sum(p in self.accesses and p not in self.streams for p in places),
             has_fixed_divisor=self.is_followed and bool(divisors - self._chains.written),
+            has_conditional_stores=any(self.accesses[place].writes for place in sometimes),
         )
+
+    def shortest_pass(self) -> int:
+        """The instructions that every pass through an innermost loop takes."""
+        always = nests.always_run(self.routine.listing, self.cycle)
+        return len(list(self.routine.places_in(always)))
+
+    def unchanged_registers(self) -> set[str]:
+        """The general ones, by their names as variables."""
+        changed = {name for p in self._places for name, _ in self._meaning(p).assignments}
+        return {Variable(register).name for register in range(_GENERAL_REGISTERS)} - changed
 
     def computing_registers(self) -> dict[int, int]:
         """By an element's bits, a bit for each vector register that its arithmetic uses."""

@@ -2,18 +2,19 @@
 
 import re
 import struct
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from taucmd.binary.machine.instructions import Variable
-from taucmd.data.code import Cache, Machine
+from taucmd.data.code import Cache, Machine, data_caches
 from taucmd.errors import TauError
 from taucmd.finishing import raw
 from taucmd.finishing.processes import Member
 from taucmd.finishing.raw import Module
 
-_HEADER = struct.Struct("=16xQQ")
+_HEADER = struct.Struct("=8xQIIII")
 _REGISTERS = struct.Struct("=QQQ256sIIQ712s")
 _MOST_PROCESSES = 4
 _HUGE_PAGES_SINCE = (2, 35)  # glibc's tunable
@@ -39,11 +40,28 @@ class Moment(NamedTuple):
         return int.from_bytes(self.stack[start : start + size], "little", signed=True)
 
 
+class Paging(NamedTuple):
+    """A thread's page faults, with what they may have cost and brought."""
+
+    faults: int = 0
+    kernel_seconds: float = 0
+    peak_bytes: int = 0  # of the whole process
+
+    def since(self, earlier: "Paging") -> "Paging":
+        return Paging(
+            self.faults - earlier.faults,
+            self.kernel_seconds - earlier.kernel_seconds,
+            self.peak_bytes - earlier.peak_bytes,
+        )
+
+
 class Snapshot(NamedTuple):
     process: int
     module: Module
     first: Moment
     second: Moment | None
+    samples: int  # that it stands for
+    paging: Paging  # since the thread's last snapshot
 
 
 def _moment(file: raw.RawFile, offset: int, bias: int) -> Moment | None:
@@ -56,6 +74,21 @@ def _having_them(members: list[Member]) -> list[Member]:
     return [member for member in members if "processor" in member.process.facts]
 
 
+def _of_file(file: raw.RawFile, process: int) -> Iterator[Snapshot]:
+    last_paging: dict[int, Paging] = {}
+    for offset in file.snapshots:
+        thread, number, samples, milliseconds, kilobytes = _HEADER.unpack_from(file.data, offset)
+        if number not in file.modules:
+            continue
+        (module, bias), offset = file.modules[number], offset + _HEADER.size
+        if first := _moment(file, offset, bias):
+            second = _moment(file, offset + _REGISTERS.size, bias)
+            paging = Paging(first.page_faults, milliseconds / 1e3, kilobytes << 10)
+            added = paging.since(last_paging.get(thread, paging))
+            last_paging[thread] = paging
+            yield Snapshot(process, module, first, second, samples, added)
+
+
 def read(members: list[Member]) -> Iterator[Snapshot]:
     """Those of the few processes that computed most."""
     busiest = sorted(_having_them(members), key=lambda member: -member.process.sampled_ticks)
@@ -64,28 +97,17 @@ def read(members: list[Member]) -> Iterator[Snapshot]:
             file = raw.read(Path(member.process.source))
         except (OSError, TauError):
             continue
-        for offset in file.snapshots:
-            number, _ = _HEADER.unpack_from(file.data, offset)
-            if number in file.modules:
-                (module, bias), offset = file.modules[number], offset + _HEADER.size
-                if first := _moment(file, offset, bias):
-                    second = _moment(file, offset + _REGISTERS.size, bias)
-                    yield Snapshot(process, module, first, second)
+        yield from _of_file(file, process)
 
 
-def caches_in(facts: dict[str, str]) -> list[Cache]:
-    """From the files of sysfs, which are the facts `cache INDEX NAME`."""
-    caches = []
-    for index in sorted({key.split()[1] for key in facts if re.match(r"cache \d ", key)}):
-        level, kind, size, cpus = (
-            facts.get(f"cache {index} {name}", "").strip()
-            for name in ("level", "type", "size", "shared_cpu_list")
-        )
-        if kind != "Instruction" and level.isdecimal() and re.fullmatch(r"\d+K", size):
-            spans = re.findall(r"(\d+)(?:-(\d+))?", cpus)
-            count = sum(int(last or first) - int(first) + 1 for first, last in spans)
-            caches.append(Cache(int(level), int(size[:-1]) << 10, max(count, 1)))
-    return sorted(caches, key=lambda cache: cache.level)
+def _caches_in(facts: dict[str, str]) -> list[Cache]:
+    """The runtime copies the files of sysfs into the facts `cache INDEX NAME`."""
+    folders: dict[str, dict[str, str]] = defaultdict(dict)
+    for key, text in facts.items():
+        if key.startswith("cache "):
+            _, index, name = key.split()
+            folders[index][name] = text
+    return data_caches(folders.values())
 
 
 def machine_of(members: list[Member]) -> Machine:
@@ -95,7 +117,7 @@ def machine_of(members: list[Member]) -> Machine:
         return Machine(
             " ".join(facts["processor"].split()),
             member.process.number("vector bits") or 0,
-            caches_in(facts),
+            _caches_in(facts),
             "[madvise]" in facts.get("huge pages", "") and libc >= _HUGE_PAGES_SINCE,
         )
     return Machine()

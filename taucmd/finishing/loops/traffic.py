@@ -3,8 +3,11 @@
 import math
 import statistics
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from taucmd.binary.machine.formulas import Formula
 from taucmd.binary.machine.passes import UNSEEN
@@ -16,6 +19,11 @@ from taucmd.finishing.loops.snapshots import Moment, Snapshot
 _LINE = 64  # bytes that a cache fetches at once
 _FEWEST = 6  # snapshots behind a figure
 _FEWEST_PASSES, _AGREEMENT, _MOST_OF_THEM = 16, 1.3, 0.6
+_WAITED_FOR = 0.15  # of the samples
+_TURNS_BACK = 0.15  # of the snapshots
+_MOST_INSTRUCTIONS = 4e10  # a second, of any processor
+_SMALLEST_PAGE = 4096
+_LONGEST_FAULT = 2e-5  # seconds, in a virtual machine; the rest of the kernel's time is other work
 _WASTEFUL = 0.25  # of a line: a stream that uses no more of it is strided
 
 
@@ -27,6 +35,11 @@ class _Array(NamedTuple):
     places: list[int]
     used: int  # bytes of each stride
     ways: int  # 2 if it is both read and written
+
+
+class _Pace(NamedTuple):
+    strides_a_second: float
+    is_of_every_pass: bool  # else the loop may go over the same addresses several times
 
 
 def _value(formula: Formula, moment: Moment, unknown: int | None) -> int | None:
@@ -68,35 +81,75 @@ def _arrays(shape: Shape, snapshots: list[Snapshot]) -> list[_Array] | None:
     return arrays
 
 
-def _rate(arrays: list[_Array], snapshot: Snapshot) -> float | None:
+def _rate(arrays: list[_Array], first: Moment, second: Moment) -> float | None:
     """Passes a second. If an array started over meanwhile, they disagree on how many there were."""
     passes = []
-    for array in arrays if snapshot.second else ():
-        before, after = (_value(array.address, at or snapshot.first, 0) or 0 for at in snapshot[2:])
+    for array in arrays:
+        before, after = (_value(array.address, at, 0) or 0 for at in (first, second))
         passes.append((after - before) / array.stride)
-    if not (snapshot.second and passes and min(passes) >= _FEWEST_PASSES):
+    if not passes or min(passes) < _FEWEST_PASSES:
         return None
-    seconds = snapshot.second.seconds - snapshot.first.seconds
+    seconds = second.seconds - first.seconds
     agree = max(passes) <= _AGREEMENT * min(passes)
     return statistics.median(passes) / seconds if agree and seconds > 0 else None
 
 
-def _passes_a_second(shape: Shape, arrays: list[_Array], snapshots: list[Snapshot]) -> float | None:
+def _goes_one_way(shape: Shape, pairs: list[tuple[Moment, Moment]]) -> bool:
+    """False if a loop around this one seems to have started over between the moments. It may have
+    gone through the same addresses again, and then they do not tell how many passes there were."""
+    for name in shape.unchanged_registers():
+        steps = [(b.value_of(name) or 0) - (a.value_of(name) or 0) for a, b in pairs]
+        up, down = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
+        if min(up, down) >= _TURNS_BACK * len(pairs):
+            return False
+    return True
+
+
+def _pace(shape: Shape, arrays: list[_Array], snapshots: list[Snapshot]) -> _Pace | None:
     pairs = [
-        s for s in snapshots if s.second and shape.routine.loop_at(s.second.address) is shape.cycle
+        (each.first, each.second)
+        for each in snapshots
+        if each.second and shape.routine.loop_at(each.second.address) is shape.cycle
     ]
-    rates = [rate for pair in pairs if (rate := _rate(arrays, pair))]
+    rates = {pair[0].seconds: rate for pair in pairs if (rate := _rate(arrays, *pair))}
     if len(rates) < _FEWEST:
         return None
-    middle = statistics.median(rates)
-    near = [rate for rate in rates if middle / _AGREEMENT <= rate <= middle * _AGREEMENT]
-    return middle if len(near) >= _MOST_OF_THEM * len(pairs) else None
+    middle = statistics.median(rates.values())
+    near = [
+        pair
+        for pair in pairs
+        if middle / _AGREEMENT <= rates.get(pair[0].seconds, 0) <= middle * _AGREEMENT
+    ]
+    # A loop over a tile skips most of the addresses that it passes.
+    if (
+        len(near) < _MOST_OF_THEM * len(pairs)
+        or middle * shape.shortest_pass() > _MOST_INSTRUCTIONS
+    ):
+        return None
+    return _Pace(middle, _goes_one_way(shape, near))
 
 
-def _faults_a_second(snapshots: list[Snapshot]) -> float | None:
-    spans = [(each.first, each.second) for each in snapshots if each.second]
-    rates = [(b.page_faults - a.page_faults) / max(b.seconds - a.seconds, 1e-6) for a, b in spans]
-    return statistics.mean(rates) if len(rates) >= _FEWEST else None
+def _with_paging(memory: Memory, snapshots: list[Snapshot]) -> Memory:
+    """The rate is that between a snapshot's two moments. What a fault costs is known only over the
+    longer time since the snapshot before."""
+    rates, weights = [], []
+    for each in snapshots:
+        if each.second and (seconds := each.second.seconds - each.first.seconds) > 0:
+            rates.append((each.second.page_faults - each.first.page_faults) / seconds)
+            weights.append(each.samples)
+    if len(rates) < _FEWEST:
+        return memory
+    rate = float(np.average(rates, weights=weights))
+    faults = sum(each.paging.faults for each in snapshots)
+    kernel_seconds = sum(each.paging.kernel_seconds for each in snapshots)
+    grown = sum(each.paging.peak_bytes for each in snapshots)
+    cost = min(kernel_seconds / faults, _LONGEST_FAULT) if faults else 0
+    return replace(
+        memory,
+        faults_a_second=rate,
+        faulting_share=min(rate * cost, 0.95),
+        is_first_touch=faults > 0 and grown >= faults * _SMALLEST_PAGE / 2,
+    )
 
 
 def stalled_address(routine: Routine, moment: Moment) -> int | None:
@@ -142,14 +195,17 @@ def memory_of(
     worst = max(strided, key=lambda each: sum(stalls[p] for p in each.places), default=None)
     irregular = [place for place in shape.accesses if place not in shape.streams]
     moved = sum(each.ways * min(abs(each.stride), max(each.used, _LINE)) for each in arrays)
-    moved += sum(shape.accesses[place].size for place in irregular)
+    # An irregular access that nothing waits for is served by a near cache.
+    moved += sum(shape.accesses[p].size for p in irregular if stalls[p] >= _WAITED_FOR * samples)
     is_known = shape.is_followed and found is not None
-    return Memory(
+    pace = _pace(shape, arrays, snapshots)
+    memory = Memory(
         footprint=_footprint(addresses),
         bytes_a_pass=moved if is_known else None,
-        passes_a_second=_passes_a_second(shape, arrays, snapshots),
-        faults_a_second=_faults_a_second(snapshots),
+        passes_a_second=pace.strides_a_second if pace and pace.is_of_every_pass else None,
+        bytes_a_second=pace.strides_a_second * moved if pace and is_known else None,
         stride=worst and abs(worst.stride),
         strided_share=sum(stalls[p] for each in strided for p in each.places) / max(samples, 1),
         irregular_share=sum(stalls[place] for place in irregular) / max(samples, 1),
     )
+    return _with_paging(memory, snapshots)

@@ -1,7 +1,7 @@
 // The hot loops, and their roofline.
 function drawLoops() {
   if (!data.loops.length) return;
-  const place = (loop) => (loop.line ? `${loop.file.split("/").pop()}:${loop.line}` : "a loop");
+  const place = (loop) => (loop.line ? `${loop.file.split("/").pop()}:${loop.line}` : `+0x${loop.offset.toString(16)}`);
   table("loop-table", [
     { title: "loop", style: "", value: place },
     { title: "function", value: (loop) => loop.function },
@@ -25,8 +25,8 @@ function drawLoops() {
   };
   plot("roofline", [...roofs, points], {
     height: 320, showlegend: true,
-    xaxis: { type: "log", title: { text: "flop a byte, estimated" } },
-    yaxis: { type: "log", title: { text: "Gflop/s of one thread" } },
+    xaxis: { type: "log", dtick: 1, title: { text: "flop a byte, estimated" } },
+    yaxis: { type: "log", dtick: 1, title: { text: "Gflop/s of one thread" } },
   });
 }
 

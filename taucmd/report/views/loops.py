@@ -7,7 +7,7 @@ from typing import Any
 from taucmd.analysis import loops
 from taucmd.analysis.findings.loops import diagnosed
 from taucmd.analysis.loops import HotLoop, RooflinePoint
-from taucmd.analysis.short_names import display_names
+from taucmd.analysis.short_names import display_names, short_name
 from taucmd.analysis.wording import size
 from taucmd.data.code import Loop, Work
 from taucmd.data.profile import Profile
@@ -16,6 +16,8 @@ from taucmd.report.text import figures, tables
 from taucmd.report.view import VALUES, View
 
 _DETAILED, _DETAILED_SAMPLES = 5, 10
+_LABEL_ROOM = 52  # for a file, a line and a function
+_MANY_FAULTS = 0.1  # of a loop's time
 _WORDS = {
     Work.FLOAT: "floating point",
     Work.INTEGER_DIVISION: "integer division",
@@ -30,13 +32,18 @@ _NONE = (
 
 def place(loop: Loop) -> str:
     if not loop.line:
-        return "a loop"
-    last = f"-{loop.last_line}" if loop.last_line > loop.line else ""
-    return f"{loop.file.rpartition('/')[2]}:{loop.line}{last}"
+        return f"+{loop.offset:#x}"
+    return f"{loop.file.rpartition('/')[2]}:{loop.line}"
 
 
 def width(loop: Loop) -> str:
     return str(loop.body.vector_bits or ("scalar" if loop.body.element_bits else "-"))
+
+
+def _title(loop: Loop, function: str) -> str:
+    last = f"-{loop.last_line}" if loop.last_line > loop.line else ""
+    start = f"{place(loop)}{last} in " if loop.line else f"The loop at {place(loop)} in "
+    return tables.paragraph(start + short_name(function, _LABEL_ROOM))
 
 
 def _facts(profile: Profile, hot: HotLoop) -> Iterator[str]:
@@ -46,7 +53,10 @@ def _facts(profile: Profile, hot: HotLoop) -> Iterator[str]:
     )
     yield f"Instructions{'' if loop.is_innermost else ' outside its inner loops'}: {mix}."
     busy = (f"{s:.0%} {_WORDS.get(work, work.value)}" for work, s in loop.busy.items() if s >= 0.05)
-    yield f"Samples: {', '.join(busy)}."
+    if memory.faulting_share > _MANY_FAULTS:  # Its samples then say little of its instructions.
+        yield f"Page faults take about {memory.faulting_share:.0%} of its time."
+    else:
+        yield f"Samples: {', '.join(busy)}."
     if memory.footprint:
         stride = f", with a stride of {size(memory.stride)}" if memory.stride else ""
         yield f"Memory: an estimated {size(memory.footprint)}{stride}."
@@ -75,7 +85,8 @@ def _roofline(profile: Profile, shown: list[HotLoop], names: list[str]) -> Itera
         return
     headers = ["flop/byte", "Gflop/s", "limit", "set by", "loop"]
     labels = [(f"{place(hot.loop)} in ", names[hot.loop.function]) for hot, _ in points]
-    table = tables.named_table(headers, [_roofline_row(point) for _, point in points], labels)
+    rows = [_roofline_row(point) for _, point in points]
+    table = tables.named_table(headers, rows, labels, fair_name=_LABEL_ROOM)
     legend = "Bytes are estimated from the machine code, and a rate with ~ from snapshots."
     if not profile.code.calibration:
         legend += " For the limits, run this on such a processor: tau target calibrate"
@@ -102,12 +113,13 @@ def text(profile: Profile, query: Query) -> str:
     headers = ["%", f"self{unit}", "depth", "bits", "loop"]
     figures.add_errors(headers, rows, [hot.error for hot, _ in shown], number)
     labels = [(f"{place(hot.loop)} in ", names[hot.loop.function]) for hot, _ in shown]
-    sections = [tables.named_table(headers, rows, labels, len(found) - len(rows), ["depth"])]
+    hidden = len(found) - len(rows)
+    sections = [tables.named_table(headers, rows, labels, hidden, ["depth"], _LABEL_ROOM)]
     known = [(hot, each) for hot, each in shown if hot.loop.samples >= _DETAILED_SAMPLES]
     for hot, diagnosis in known[:_DETAILED]:
         facts = list(_facts(profile, hot))
         facts += [f"Diagnosis: {diagnosis.kind}; it {diagnosis.says}."] if diagnosis else []
-        title = tables.paragraph(f"{place(hot.loop)} in {names[hot.loop.function]}")
+        title = _title(hot.loop, names[hot.loop.function])
         sections.append(
             "\n".join([tables.bold(title), *(tables.paragraph(f, "  ") for f in facts)])
         )
@@ -125,6 +137,7 @@ def document(profile: Profile, metric: int) -> list[dict[str, Any]]:
                 "file": loop.file,
                 "line": loop.line,
                 "last_line": loop.last_line,
+                "offset": loop.offset,
                 "depth": hot.depth,
                 "innermost": loop.is_innermost,
                 "exclusive": hot.value,

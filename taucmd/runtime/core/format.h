@@ -142,8 +142,10 @@ struct tau_registers {
 struct tau_snapshot_record {
   struct tau_block block;
   struct tau_thread_record *thread;
-  uint64_t module;
-  uint64_t samples; /* that it stands for */
+  uint32_t module;
+  uint32_t samples;             /* that it stands for */
+  uint32_t kernel_milliseconds; /* of the thread so far */
+  uint32_t peak_kilobytes;      /* of the process so far */
   struct tau_registers first, second;
 };
 

@@ -66,12 +66,16 @@ static void describe_machine(void) {
 
 __attribute__((no_sanitize("address", "thread"))) static void
 read_registers(const struct tau_thread *thread, void *context, struct tau_registers *out) {
-  struct rusage usage;
-  if (getrusage(RUSAGE_THREAD, &usage) == 0) out->page_faults = (uint64_t)usage.ru_minflt;
   uintptr_t start = tau_processor_read(context, out) - 8 * TAU_WORDS_BELOW_STACK;
   if (!tau_on_stack(thread, start) || !tau_on_stack(thread, start + sizeof out->stack)) return;
   out->stack_start = start;
   for (size_t i = 0; i < TAU_STACK_WORDS; i++) out->stack[i] = ((volatile uint64_t *)start)[i];
+}
+
+static struct rusage usage_so_far(void) {
+  struct rusage usage = {0};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage;
 }
 
 /* The event counts only while the thread runs its own code, so it never interrupts a system call.
@@ -111,10 +115,15 @@ void tau_snapshot_if_due(struct tau_thread *thread, void *context) {
   if (!record) return;
   record->second.ticks = 0; /* If that takes a page fault, it is not counted for the program. */
   read_registers(thread, context, &record->first);
+  struct rusage usage = usage_so_far();
+  record->first.page_faults = (uint64_t)usage.ru_minflt;
+  record->kernel_milliseconds =
+      (uint32_t)(usage.ru_stime.tv_sec * 1000 + usage.ru_stime.tv_usec / 1000);
+  record->peak_kilobytes = (uint32_t)usage.ru_maxrss;
   const struct tau_module *module = tau_module_at(record->first.pc);
   record->thread = thread->record;
-  record->module = module ? module->id : 0;
-  record->samples = samples;
+  record->module = module ? (uint32_t)module->id : 0;
+  record->samples = (uint32_t)samples;
   ask_for_second_moment(record);
   TAU_IN_ORDER();
   record->first.ticks = tau_now();
@@ -125,6 +134,7 @@ void tau_finish_snapshot(void *context) {
   struct tau_snapshot_record *record = self.unfinished;
   self.unfinished = NULL;
   if (!record || !tau_self) return;
+  record->second.page_faults = (uint64_t)usage_so_far().ru_minflt;
   read_registers(tau_self, context, &record->second);
   TAU_IN_ORDER();
   record->second.ticks = now;

@@ -4,11 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <xmmintrin.h>
 
 #define CASE __attribute__((noinline)) void
-enum { SMALL = 1024, SIDE = 2048 };
+enum { SMALL = 1024, SIDE = 2048, BLOCK = 8192, BLOCKS = 16 };
 
 double a[SMALL], b[SMALL], c[SMALL], *large, total;
 volatile double three = 3;
@@ -82,15 +83,32 @@ CASE triad(void) {
   for (long i = 0; i < third; i++) x[i] = y[i] + 0.5 * z[i]; /* triad */
 }
 
+static void fill(double *block) {
+  for (long i = 0; i < BLOCK; i++) block[i] = (double)i; /* reallocate */
+  __asm__ volatile("" ::"r"(block) : "memory");
+}
+
+/* glibc gives the top of its heap back to the system once enough of it is free. */
+CASE reallocate(void) {
+  double *blocks[BLOCKS];
+  for (int i = 0; i < BLOCKS; i++) fill(blocks[i] = malloc(BLOCK * sizeof(double)));
+  for (int i = 0; i < BLOCKS; i++) free(blocks[i]);
+}
+
+CASE grow(void) {
+  for (int i = 0; i < BLOCKS; i++) fill(malloc(BLOCK * sizeof(double)));
+}
+
 static void prepare(const char *name) {
   for (int i = 0; i < SMALL; i++) b[i] = strcmp(name, "tiny") ? 1 + i * 1e-4 : 1e-310, c[i] = 0.9;
 #ifdef CURED
   if (!strcmp(name, "tiny")) _mm_setcsr(_mm_getcsr() | 0x8040); /* both kinds of flushing */
 #endif
+  prctl(PR_SET_THP_DISABLE, !strcmp(name, "grow"), 0, 0, 0);
   if (!strstr("columns sweeps triad", name)) return;
   large_count = strcmp(name, "columns") ? atol(getenv("LARGE_BYTES")) / 8 : SIDE * SIDE;
   large = malloc(large_count * sizeof *large);
-  for (long i = 0; i < large_count; i++) large[i] = three;
+  memset(large, 0x3f, large_count * sizeof *large); /* A loop would be diagnosed for its faults. */
 }
 
 static double cpu_seconds(void) { return (double)clock() / CLOCKS_PER_SEC; }
@@ -99,9 +117,10 @@ static double cpu_seconds(void) { return (double)clock() / CLOCKS_PER_SEC; }
 int main(int count, char **words) {
 #define NAMED(name) !strcmp(words[1], #name) ? name:
   void (*run)(void) = NAMED(polynomial) NAMED(dot) NAMED(divide) NAMED(power) NAMED(columns)
-      NAMED(sweeps) NAMED(tiny) NAMED(recurrence) triad;
+      NAMED(sweeps) NAMED(tiny) NAMED(recurrence) NAMED(reallocate) NAMED(grow) triad;
   prepare(words[1]);
   long done = 0, wanted = count > 2 ? atol(words[2]) : 0, batch = large ? 1 : 2000;
+  if (run == reallocate || run == grow) batch = 10;
   double start = cpu_seconds();
   for (; wanted ? done < wanted : cpu_seconds() < start + 1; done += batch)
     for (long i = 0; i < batch; i++) run();
