@@ -265,6 +265,7 @@ def _scalar(loop: Loop, setting: Setting) -> Diagnosis | None:
         if not (_lacks_avx(loop, setting) and is_computing and arithmetic >= _MUCH_ARITHMETIC):
             return None
         says += ", and was built for a processor without AVX and fused multiply-add"
+        flags = flags if body.carried == Carried.SUM else (NATIVE,)
         return Diagnosis("scalar_loop", says, (0, 0.35), flags, "", True, evidence)
     if body.carried == Carried.SUM:
         says += ", and adds up a sum or seeks an extreme in strict order"

@@ -67,6 +67,8 @@ def _place(run: Evidence, hot: HotLoop) -> str:
 def _cure(group: list[tuple[HotLoop, Diagnosis]]) -> str:
     first = group[0][1]
     flags = dict.fromkeys(flag for _, each in group for flag in each.flags)
+    if "-ffast-math" in flags:  # It includes the other.
+        flags.pop("-fno-math-errno", None)
     cure = first.change or f"Build with {' '.join(flags)}."
     changes_results = any(each.changes_results for _, each in group)
     return f"{cure} {CHANGES_RESULTS}" if changes_results else cure
