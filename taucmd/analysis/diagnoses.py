@@ -16,6 +16,7 @@ _FEWEST_SAMPLES, _FEWEST_SNAPSHOTS = 15, 5
 _CLEAR, _MOSTLY = 0.3, 0.5  # shares of a loop's samples
 _MUCH_ARITHMETIC = 12  # instructions; fewer leave little for a better encoding to save
 _LEAST_BANDWIDTH = 4e9  # bytes a second, for a machine that is not calibrated
+_SHORT, _LONG_STRIDE = 24, 1024  # instructions; bytes
 _NEAR_LIMIT = 0.6  # of the calibrated bandwidth
 _TLB_REACH = 16 << 20  # bytes; no processor's TLB holds more pages of 4 kB
 _HUGE_PAGES = "Run with GLIBC_TUNABLES=glibc.malloc.hugetlb=1, for huge pages."
@@ -121,12 +122,20 @@ def _denormals(loop: Loop, setting: Setting) -> Diagnosis | None:
 def _strided(loop: Loop, setting: Setting) -> Diagnosis | None:
     memory, caches = loop.memory, setting.machine.caches
     is_small = caches and memory.footprint is not None and memory.footprint < 4 * caches[0].size
-    if not memory.stride or memory.strided_share < _CLEAR or is_small:
+    if not memory.stride or is_small:
+        return None
+    says = f"steps {size(memory.stride)} through memory from one element to the next"
+    # The samples of a short sum are at its additions, whatever those wait for.
+    is_short_sum = loop.body.carried == Carried.SUM and sum(loop.body.mix.values()) <= _SHORT
+    if memory.strided_share >= _CLEAR:
+        says += f", and {memory.strided_share:.0%} of its samples wait for that"
+    elif is_short_sum and memory.stride >= _LONG_STRIDE:
+        says += ", and adds them up in strict order"
+    else:
         return None
     return Diagnosis(
         "strided_access",
-        f"steps {size(memory.stride)} through memory in each pass, and {memory.strided_share:.0%} "
-        "of its samples wait for that",
+        says,
         (0.3 * memory.strided_share, NEARLY_ALL),
         change="Swap the loops, or change the layout, so that the innermost loop goes through "
         "neighbouring elements. If that reorders a sum, it can change numerical results.",
@@ -261,10 +270,11 @@ def _scalar(loop: Loop, setting: Setting) -> Diagnosis | None:
     has_calls = any(not name.startswith("sqrt") for name in body.calls)
     if not loop.is_innermost or body.irregular_accesses or body.has_conditional_stores or has_calls:
         # It will hardly be vectorized, but the same flags do scalar work in fewer instructions too.
-        is_computing = _busy(loop, *_ARITHMETIC, Work.SHUFFLE) >= _CLEAR
+        slow = _busy(loop, Work.DIVISION, Work.ROOT, Work.MATH_LIBRARY)  # They would stay so.
+        is_computing = _busy(loop, Work.FLOAT, Work.SHUFFLE) >= _CLEAR > slow
         if not (_lacks_avx(loop, setting) and is_computing and arithmetic >= _MUCH_ARITHMETIC):
             return None
-        says += ", and was built for a processor without AVX and fused multiply-add"
+        says += ". It is unlikely to vectorize, but it also lacks AVX and fused multiply-add"
         flags = flags if body.carried == Carried.SUM else (NATIVE,)
         return Diagnosis("scalar_loop", says, (0, 0.35), flags, "", True, evidence)
     if body.carried == Carried.SUM:

@@ -53,6 +53,12 @@ def test_a_loop_that_repeats_on_a_block_gets_no_rate(work):
     assert (loop["line"], loop["passes_a_second"]) == (line_of(SICK, "sweeps"), None)
 
 
+def test_an_unrolled_sum_has_the_stride_of_its_source(work):
+    shown = run(work, "clang", SICK, "-O2", "column_sums")
+    [found] = [each for each in shown["findings"] if each["kind"] in KINDS]
+    assert (found["kind"], found["evidence"]["stride"]) == ("strided_access", 2048 * 8)
+
+
 def test_a_recurrence_gets_no_advice_to_vectorize(work):
     shown = run(work, "gcc", SICK, "-O2", "recurrence")
     assert shown["loops"][0]["carried"] == "recurrence"

@@ -44,6 +44,13 @@ def test_a_force_loop_with_a_cutoff_is_promised_no_vectors():
     assert (found.flags, found.gain) == (("-march=native", "-ffast-math"), (0, 0.35))
 
 
+def test_a_scalar_loop_of_roots_and_logarithms_gets_no_advice_about_flags():
+    busy = {Work.SHUFFLE: 0.23, Work.ROOT: 0.17, Work.MATH_LIBRARY: 0.15, Work.DIVISION: 0.13}
+    mix = {Work.MEMORY: 15, Work.FLOAT: 15, Work.SHUFFLE: 10}
+    draws = loop(mix, {**busy, Work.FLOAT: 0.1}, Memory(), has_conditional_stores=True)
+    assert diagnosis(draws, SETTING) is None
+
+
 @pytest.mark.parametrize(("footprint", "is_advised"), [(28e6, True), (5e6, False)])
 def test_look_ups_beyond_the_tlb_are_told_of_huge_pages(footprint, is_advised):
     mix = {Work.INTEGER: 52, Work.MEMORY: 22, Work.FLOAT: 19}

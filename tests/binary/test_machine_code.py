@@ -35,8 +35,15 @@ void prefix(double *a, long n) { for (long i = 1; i < n; i++) a[i] += a[i - 1]; 
 void gather(double *a, int *at, long n) { for (long i = 0; i < n; i++) a[at[i]] *= 3; }
 void scale(float *a) { for (int i = 0; i < 4096; i++) a[i] *= 3; }
 void clip(double *a, long n) { for (long i = 0; i < n; i++) if (a[i] > 9) a[i] = a[i] * 3; }
+void overlap(double *a, double *b, long n) { for (long i = 0; i < n; i++) a[i] = 3 * b[i]; }
 int main(void) { return 0; }
 """
+
+
+def routine_in(path, name):
+    program = Program(str(path))
+    symbol = program.symbols.around(program.symbols.start_of(name))[0]
+    return Routine(Module(str(path), 0, 0), program, symbol.start, symbol.end)
 
 
 @pytest.fixture(params=["gcc", "aarch64-linux-gnu-gcc"])
@@ -45,9 +52,7 @@ def built(request, empty):
         need(request.param)
         (empty / "loops.c").write_text(SOURCE)
         empty.run(request.param, "-g", level, "loops.c", "-o", "app")
-        program = Program(path := str(empty / "app"))
-        symbol = program.symbols.around(program.symbols.start_of(name))[0]
-        return Routine(Module(path, 0, 0), program, symbol.start, symbol.end)
+        return routine_in(empty / "app", name)
 
     return routine
 
@@ -88,6 +93,26 @@ def test_unoptimized_code_is_known_without_its_flags(built, level, expected):
 def test_a_store_that_not_every_pass_makes(built):
     assert innermost(built("clip", "-O1")).body(set()).has_conditional_stores
     assert not innermost(built("scale", "-O1")).body(set()).has_conditional_stores
+
+
+def test_a_scalar_loop_knows_of_its_vector_version(built):
+    routine = built("overlap", "-O3")
+    loops = {each for each in nests.innermost_loops(routine.listing).values() if not each.inner}
+    [scalar] = [each for each in loops if not Shape(routine, each).body(set()).vector_bits]
+    frame, last = routine.source_of(scalar)
+    assert routine.has_vector_twin(scalar, frame.file, range(frame.line, last + 1))
+    assert not routine.has_vector_twin(scalar, frame.file, range(1, 3))
+
+
+def test_a_pointer_that_is_kept_in_a_vector_register(empty):
+    (empty / "loop.c").write_text(
+        """__asm__(".type f, @function; f: movq %xmm9, %rdx; addsd (%rdx,%rsi), %xmm0;"
+                   "add $8, %rsi; cmp %rdi, %rsi; jne f; ret; .size f, .-f");
+        int main(void) { return 0; }"""
+    )
+    empty.run("gcc", "loop.c", "-o", "app")
+    shape = innermost(routine_in(empty / "app", "f"))
+    assert [stream.stride.constant for stream in shape.streams.values()] == [8]
 
 
 def decoded(instruction_set, code):

@@ -23,7 +23,7 @@ _TITLES = {
     "strided_access": "Strided access",
     "slow_instructions": "Slow instructions",
     "memory_bound": "Bound by memory",
-    "scalar_loop": "Not vectorized",
+    "scalar_loop": "Scalar code",
     "narrow_vectors": "Narrow vectors",
 }
 

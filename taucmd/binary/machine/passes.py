@@ -42,6 +42,8 @@ class Pass:
     def __init__(self, listing: Listing, cycle: Cycle) -> None:
         self._addresses: dict[int, Formula | None] = {}  # by an instruction's place
         self._loaded_from: dict[str, Formula] = {}
+        places = (place for block in cycle.blocks for place in listing.blocks[block].instructions)
+        self._changed_vectors = {each for p in places for each in listing.meaning(p).results}
         after: dict[int, _State] = {}
         for block in nests.in_order(listing, cycle):
             state = _joined([after[e] for e in listing.predecessors[block] if e in after])
@@ -57,16 +59,29 @@ class Pass:
         self._loaded_from[name] = address or Formula()
         return named(name)
 
+    def _new_value(
+        self,
+        meaning: Meaning,
+        value: Formula | Loaded | None,
+        address: Formula | None,
+        state: _State,
+    ) -> Formula | None:
+        if isinstance(value, Loaded):
+            return self._loaded(address, meaning.access)
+        # A compiler that is short of general registers keeps pointers in vector registers.
+        is_from_vector = value is None and meaning.sources and not meaning.access
+        if is_from_vector and self._changed_vectors.isdisjoint(meaning.sources):
+            return named(f"{UNSEEN}vector {meaning.sources}")
+        return _evaluated(value, state)
+
     def _run(self, place: int, meaning: Meaning, state: _State) -> None:
         address = _evaluated(meaning.access.address, state) if meaning.access else None
         self._addresses[place] = address
-        results = [
-            self._loaded(address, meaning.access)
-            if isinstance(value, Loaded)
-            else _evaluated(value, state)
-            for _, value in meaning.assignments
-        ]
-        state.update(zip((name for name, _ in meaning.assignments), results, strict=True))
+        results = {
+            name: self._new_value(meaning, value, address, state)
+            for name, value in meaning.assignments
+        }
+        state.update(results)
 
     def _is_constant(self, formula: Formula) -> bool:
         return all(

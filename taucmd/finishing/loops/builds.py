@@ -18,6 +18,9 @@ _SAYS_NOTHING = re.compile(
     r"|\w+-prefix-map|diagnostics)|-mno-"
 )
 _GCC_REMARK = re.compile(r"(.+?):(\d+):\d+: (?:missed|optimized): +(.*)")
+# The first is about a copy of the loop. The second is only why the last and narrowest of the
+# vectors that gcc tried did not do.
+_NO_REASON = re.compile("already vectorized|no vectype for stmt")
 _CLANG_PLACE = re.compile(r"DebugLoc: *\{ File: '?(.+?)'?,\s+Line: (\d+)")
 _CLANG_PART = re.compile(r"(?m)^  - \w+: +'?(.*?)'?$")
 _CLOCK_SLACK_SECONDS = 1
@@ -32,7 +35,7 @@ class _Remark(NamedTuple):
 def build_of(producer: Producer) -> Build:
     """gcc records its flags unless it is told not to, and clang only when it is told to."""
     compiler, dash, rest = producer.text.partition(" -")
-    compiler = re.sub(r" /\S+$", "", compiler)
+    compiler = compiler.partition(" /")[0]  # clang records its whole command.
     words = f"-{rest}".split()
     flags = [word for word in words if _SHAPES_CODE.match(word) and not _SAYS_NOTHING.match(word)]
     arch = next((word for word in flags if word.startswith("-march=")), "")
@@ -49,7 +52,7 @@ def _from_gcc(text: str) -> Iterator[_Remark]:
             loop = os.path.basename(file), int(line)
         elif "possible aliasing" in said:
             yield _Remark(os.path.basename(file), int(line), said)
-        elif "already vectorized" in said:  # It is about a copy of the loop, and no reason.
+        elif _NO_REASON.search(said):
             loop = None
         elif loop:
             # What follows a colon is a statement in gcc's own language.

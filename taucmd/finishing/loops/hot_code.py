@@ -6,7 +6,7 @@ A sample that is in no loop of its own function belongs to the loop that called 
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ from taucmd.finishing.shared_tree import Node
 _HOT, _WORTH_A_NOTE = 0.005, 0.05  # shares of the samples' weight
 _FEWEST_SAMPLES = 3
 _MOST_CALLERS = 8
+_MADE_OF_LOOPS = frozenset({"memcpy", "memmove", "memset"})
 
 
 class _Extent(NamedTuple):
@@ -201,10 +202,13 @@ class _Analysis:
             if any(each.first.subnormals[bits] & masks[bits] for bits in masks)
         )
         body = shape.body({routine.listing.block_of(place) for place in stalls})
-        producer, remark = routine.producer, ""
-        if producer and not body.vector_bits and not cycle.inner:
-            lines = range(frame.line, last_line + 1)
-            remark = builds.remark_on(producer, routine.module.mtime_ns / 1e9, frame.file, lines)
+        lines, remark, has_twin = range(frame.line, last_line + 1), "", False
+        if frame.line and not body.vector_bits and not cycle.inner:
+            has_twin = bool(body.element_bits) and routine.has_vector_twin(cycle, frame.file, lines)
+            # Where the compiler made a call of an inner loop, its remarks are about that one.
+            if routine.producer and _MADE_OF_LOOPS.isdisjoint(body.calls):
+                linked_at = routine.module.mtime_ns / 1e9
+                remark = builds.remark_on(routine.producer, linked_at, frame.file, lines)
         return Loop(
             function=self._places.tables.functions.add(frame.function),
             file=frame.file,
@@ -223,6 +227,7 @@ class _Analysis:
             memory=traffic.memory_of(shape, stalls, samples, found.own_snapshots, found.addresses),
             subnormal_share=subnormal / max(sum(each.samples for each in found.own_snapshots), 1),
             snapshots=len(found.own_snapshots),
+            has_vector_twin=has_twin,
             remark=remark,
         )
 
@@ -248,7 +253,7 @@ class _Analysis:
             if (number := numbers.get(cycle)) is not None
             for node in found.nodes
         }
-        return _with_twins(loops), by_node
+        return loops, by_node
 
     def _users_routines(self) -> Iterator[tuple[int, Routine]]:
         """Those that were read and that the user builds, for each node with samples in one."""
@@ -266,11 +271,6 @@ class _Analysis:
         built = list(map(builds.build_of, self._producers))
         machine = snapshots.machine_of(members)
         return Code(loops, built, list(unoptimized.items()), machine, notes=self.notes)
-
-
-def _with_twins(loops: list[Loop]) -> list[Loop]:
-    vectors = {(each.file, each.line) for each in loops if each.body.vector_bits and each.line}
-    return [replace(each, has_vector_twin=(each.file, each.line) in vectors) for each in loops]
 
 
 @collector_paused()

@@ -116,6 +116,17 @@ class Routine:
             first = body[0]
         return home._replace(line=first), max([first, *body, *tests])
 
+    def has_vector_twin(self, cycle: Cycle, file: str, lines: range) -> bool:
+        """Whether a loop beside this one does the same lines with vectors."""
+        siblings = {e for e in self._loops.values() if e.outer is cycle.outer and not e.inner}
+        for other in siblings - {cycle}:
+            meanings = map(self.listing.meaning, self.places_in(other.blocks))
+            is_vector = any(each.vector_bits and each.element_bits for each in meanings)
+            source = self.source_of(other) if is_vector else None
+            if source and source[0].file == file and source[0].line in lines:
+                return True
+        return False
+
     def callee(self, place: int) -> str:
         """Empty if the call is indirect."""
         target = self.listing.meaning(place).target

@@ -18,6 +18,7 @@ from taucmd.finishing.loops.snapshots import Moment, Snapshot
 
 _LINE = 64  # bytes that a cache fetches at once
 _FEWEST = 6  # snapshots behind a figure
+_FEWEST_ADDRESSES = 15  # behind a footprint, which can then still be off by half
 _FEWEST_PASSES, _AGREEMENT, _MOST_OF_THEM = 16, 1.3, 0.6
 _WAITED_FOR = 0.15  # of the samples
 _TURNS_BACK = 0.15  # of the snapshots
@@ -35,6 +36,23 @@ class _Array(NamedTuple):
     places: list[int]
     used: int  # bytes of each stride
     ways: int  # 2 if it is both read and written
+    steps: int  # that a stride is made of: more than 1 if the compiler unrolled the loop
+
+    @property
+    def step(self) -> int:
+        return abs(self.stride) // self.steps
+
+    @property
+    def is_wasteful(self) -> bool:
+        used = self.used / self.steps
+        return self.step >= _LINE and used <= _WASTEFUL * min(self.step, 2 * _LINE)
+
+
+def _even_steps(offsets: set[int], stride: int) -> int:
+    """How many there are, if they are spread evenly over a stride."""
+    ordered = sorted({offset % stride for offset in offsets})
+    is_even = all((b - a) * len(ordered) == stride for a, b in pairwise(ordered))
+    return len(ordered) if is_even else 1
 
 
 class _Pace(NamedTuple):
@@ -77,7 +95,9 @@ def _arrays(shape: Shape, snapshots: list[Snapshot]) -> list[_Array] | None:
             accesses = [(shape.streams[p].address.constant, shape.accesses[p]) for p in places]
             used = {(at + byte) % stride for at, access in accesses for byte in range(access.size)}
             ways = any(a.reads for _, a in accesses) + any(a.writes for _, a in accesses)
-            arrays.append(_Array(shape.streams[places[0]].address, stride, places, len(used), ways))
+            steps = _even_steps({at for at, _ in accesses}, abs(stride))
+            address = shape.streams[places[0]].address
+            arrays.append(_Array(address, stride, places, len(used), ways, steps))
     return arrays
 
 
@@ -170,7 +190,7 @@ def _footprint(addresses: dict[int, list[int]]) -> int | None:
     """By process. Addresses that are spread evenly have gaps whose median is ln 2 of their mean,
     and the median is blind to the empty space between arrays."""
     most = max(map(sorted, addresses.values()), key=len, default=[])
-    if len(most) < _FEWEST:
+    if len(most) < _FEWEST_ADDRESSES:
         return None
     gap = statistics.median(b - a for a, b in pairwise(most))
     return round(min(len(most) * gap / math.log(2), 2 * (most[-1] - most[0])))
@@ -187,14 +207,12 @@ def memory_of(
     `snapshots` are in those instructions; `addresses` are also from what the loop calls."""
     found = _arrays(shape, snapshots)
     arrays = found or []
-    strided = [
-        each
-        for each in arrays
-        if abs(each.stride) >= _LINE and each.used <= _WASTEFUL * min(abs(each.stride), 2 * _LINE)
-    ]
+    strided = [each for each in arrays if each.is_wasteful]
     worst = max(strided, key=lambda each: sum(stalls[p] for p in each.places), default=None)
     irregular = [place for place in shape.accesses if place not in shape.streams]
-    moved = sum(each.ways * min(abs(each.stride), max(each.used, _LINE)) for each in arrays)
+    moved = sum(
+        each.ways * min(abs(each.stride), max(each.used, each.steps * _LINE)) for each in arrays
+    )
     # An irregular access that nothing waits for is served by a near cache.
     moved += sum(shape.accesses[p].size for p in irregular if stalls[p] >= _WAITED_FOR * samples)
     is_known = shape.is_followed and found is not None
@@ -204,7 +222,7 @@ def memory_of(
         bytes_a_pass=moved if is_known else None,
         passes_a_second=pace.strides_a_second if pace and pace.is_of_every_pass else None,
         bytes_a_second=pace.strides_a_second * moved if pace and is_known else None,
-        stride=worst and abs(worst.stride),
+        stride=worst and worst.step,
         strided_share=sum(stalls[p] for each in strided for p in each.places) / max(samples, 1),
         irregular_share=sum(stalls[place] for place in irregular) / max(samples, 1),
     )

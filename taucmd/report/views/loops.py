@@ -16,6 +16,7 @@ from taucmd.report.text import figures, tables
 from taucmd.report.view import VALUES, View
 
 _DETAILED, _DETAILED_SAMPLES = 5, 10
+_NAMED_CALLS = 3
 _LABEL_ROOM = 52  # for a file, a line and a function
 _MANY_FAULTS = 0.1  # of a loop's time
 _WORDS = {
@@ -60,6 +61,11 @@ def _facts(profile: Profile, hot: HotLoop) -> Iterator[str]:
     if memory.footprint:
         stride = f", with a stride of {size(memory.stride)}" if memory.stride else ""
         yield f"Memory: an estimated {size(memory.footprint)}{stride}."
+    if calls := [name for name in loop.body.calls if name]:
+        named = ", ".join(short_name(name, _LABEL_ROOM) for name in calls[:_NAMED_CALLS])
+        yield f"Calls: {named}{' and others' if calls[_NAMED_CALLS:] else ''}."
+    if loop.has_vector_twin:
+        yield "It also has a vector version, which is skipped if its arrays overlap or are short."
     if loop.build is not None:
         build = profile.code.builds[loop.build]
         flags = "flags not recorded" if build.flags is None else " ".join(build.flags)

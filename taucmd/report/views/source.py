@@ -36,7 +36,8 @@ def _listing(
         if last and line > last + 1:
             yield ""
         code = tables.printable(lines[line - 1].expandtabs(4))
-        yield f"{cells(line)} {line:>5}  {code}"[: tables.width()].rstrip()
+        row = f"{cells(line)} {line:>5}  {code}".rstrip()
+        yield row if len(row) <= tables.width() else f"{row[: tables.width() - 2]}.."
         if line in notes:
             yield tables.paragraph(notes[line], " " * (len(cells(line)) + 8) + "^ ")
         last = line

@@ -54,6 +54,14 @@ CASE columns(void) {
 #endif
 }
 
+CASE column_sums(void) {
+  for (long j = 0; j < SIDE; j++) {
+    double sum = 0;
+    for (long i = 0; i < SIDE; i++) sum += b[i % SMALL] * large[i * SIDE + j]; /* column_sums */
+    total = sum;
+  }
+}
+
 /* Many sweeps over an array. The cure makes them all on one block before it goes to the next. */
 CASE sweeps(void) {
 #ifdef CURED
@@ -105,8 +113,8 @@ static void prepare(const char *name) {
   if (!strcmp(name, "tiny")) _mm_setcsr(_mm_getcsr() | 0x8040); /* both kinds of flushing */
 #endif
   prctl(PR_SET_THP_DISABLE, !strcmp(name, "grow"), 0, 0, 0);
-  if (!strstr("columns sweeps triad", name)) return;
-  large_count = strcmp(name, "columns") ? atol(getenv("LARGE_BYTES")) / 8 : SIDE * SIDE;
+  if (!strstr("columns column_sums sweeps triad", name)) return;
+  large_count = strncmp(name, "column", 6) ? atol(getenv("LARGE_BYTES")) / 8 : SIDE * SIDE;
   large = malloc(large_count * sizeof *large);
   memset(large, 0x3f, large_count * sizeof *large); /* A loop would be diagnosed for its faults. */
 }
@@ -117,7 +125,7 @@ static double cpu_seconds(void) { return (double)clock() / CLOCKS_PER_SEC; }
 int main(int count, char **words) {
 #define NAMED(name) !strcmp(words[1], #name) ? name:
   void (*run)(void) = NAMED(polynomial) NAMED(dot) NAMED(divide) NAMED(power) NAMED(columns)
-      NAMED(sweeps) NAMED(tiny) NAMED(recurrence) NAMED(reallocate) NAMED(grow) triad;
+      NAMED(sweeps) NAMED(tiny) NAMED(recurrence) NAMED(reallocate) NAMED(grow) NAMED(column_sums) triad;
   prepare(words[1]);
   long done = 0, wanted = count > 2 ? atol(words[2]) : 0, batch = large ? 1 : 2000;
   if (run == reallocate || run == grow) batch = 10;
