@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -168,7 +168,7 @@ def _with_paging(memory: Memory, snapshots: list[Snapshot]) -> Memory:
         memory,
         faults_a_second=rate,
         faulting_share=min(rate * cost, 0.95),
-        is_first_touch=faults > 0 and grown >= faults * _SMALLEST_PAGE / 2,
+        is_first_touch=rate * cost > 0 and grown >= faults * _SMALLEST_PAGE / 2,
     )
 
 
@@ -196,6 +196,16 @@ def _footprint(addresses: dict[int, list[int]]) -> int | None:
     return round(min(len(most) * gap / math.log(2), 2 * (most[-1] - most[0])))
 
 
+def _array_addresses(arrays: list[_Array], snapshots: list[Snapshot]) -> dict[int, list[int]]:
+    """By process, for a loop whose samples are seldom at its accesses. The arrays take turns, as
+    neighbouring rows at one moment would look like a small footprint."""
+    addresses = defaultdict(list)
+    for snapshot, array in zip(snapshots, cycle(arrays)):
+        if (address := _value(array.address, snapshot.first, None)) is not None:
+            addresses[snapshot.process].append(address)
+    return addresses
+
+
 def memory_of(
     shape: Shape,
     stalls: Counter[int],
@@ -218,7 +228,7 @@ def memory_of(
     is_known = shape.is_followed and found is not None
     pace = _pace(shape, arrays, snapshots)
     memory = Memory(
-        footprint=_footprint(addresses),
+        footprint=_footprint(addresses) or _footprint(_array_addresses(arrays, snapshots)),
         bytes_a_pass=moved if is_known else None,
         passes_a_second=pace.strides_a_second if pace and pace.is_of_every_pass else None,
         bytes_a_second=pace.strides_a_second * moved if pace and is_known else None,
