@@ -61,9 +61,9 @@ def _lacks_avx(loop: Loop, setting: Setting) -> bool:
 def _flags_to_vectorize(loop: Loop, setting: Setting) -> tuple[str, ...]:
     """Those that it lacks."""
     body, flags, wanted = loop.body, setting.flags, []
-    levels = [flag for flag in flags if flag.startswith("-O")] or ["-O3"]
+    level = setting.build.level if setting.build else None
     is_gcc = bool(setting.build and setting.build.compiler.startswith("GNU"))
-    if levels[-1] in ("-O", "-O1", "-Og", "-Os", "-Oz") or (is_gcc and levels[-1] == "-O2"):
+    if level in ("-O", "-O1", "-Og", "-Os", "-Oz") or (is_gcc and level == "-O2"):
         wanted.append("-O3")
     if _lacks_avx(loop, setting):
         wanted.append(NATIVE)
@@ -267,8 +267,8 @@ def _scalar(loop: Loop, setting: Setting) -> Diagnosis | None:
         "remark": loop.remark or None,
         "arithmetic": arithmetic,
     }
-    has_calls = any(not name.startswith("sqrt") for name in body.calls)
-    if not loop.is_innermost or body.irregular_accesses or body.has_conditional_stores or has_calls:
+    has_obstacle = body.irregular_accesses or body.has_conditional_stores or body.makes_calls
+    if has_obstacle or not loop.is_innermost:
         # It will hardly be vectorized, but the same flags do scalar work in fewer instructions too.
         slow = _busy(loop, Work.DIVISION, Work.ROOT, Work.MATH_LIBRARY)  # They would stay so.
         is_computing = _busy(loop, Work.FLOAT, Work.SHUFFLE) >= _CLEAR > slow

@@ -10,7 +10,6 @@ from taucmd.data.columns import sum_by
 from taucmd.data.numbering import Numbering
 from taucmd.data.profile import Profile
 
-_FEW_FAULTS = 0.1  # of a loop's time
 _FLOP_COUNTERS = ("PAPI_DP_OPS", "PAPI_FP_OPS", "PAPI_SP_OPS")
 _INSTRUCTION_COUNTERS = ("INSTRUCTIONS", "PAPI_TOT_INS")
 
@@ -104,10 +103,9 @@ def _level_for(calibration: Calibration, footprint: int) -> Level:
 def roofline_point(profile: Profile, hot: HotLoop) -> RooflinePoint | None:
     """None unless every pass through the loop does much the same, and all of it was read."""
     body, memory, calibration = hot.loop.body, hot.loop.memory, profile.code.calibration
-    has_calls = any(not name.startswith("sqrt") for name in body.calls)
-    if memory.faulting_share > _FEW_FAULTS:
+    if memory.has_many_faults:
         return None
-    if not (body.flops and memory.bytes_a_pass) or has_calls or hot.loop.is_unoptimized:
+    if not (body.flops and memory.bytes_a_pass) or body.makes_calls or hot.loop.is_unoptimized:
         return None
     intensity, counted = body.flops / memory.bytes_a_pass, _counted_flops(profile, hot)
     estimated = None if body.has_branches else memory.passes_a_second

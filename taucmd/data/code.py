@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
+_MANY_FAULTS = 0.1  # of a loop's time
+
 
 class Work(str, Enum):
     """What an instruction does, or what a sample found the processor busy with."""
@@ -38,6 +40,11 @@ class Build:
     compiler: str
     flags: list[str] | None  # None unless the compiler recorded them
 
+    @property
+    def level(self) -> str | None:
+        """The -O flag that counts, which is the last."""
+        return next((flag for flag in reversed(self.flags or []) if flag.startswith("-O")), None)
+
 
 @dataclass(frozen=True)
 class Body:
@@ -56,6 +63,11 @@ class Body:
     has_fixed_divisor: bool = False
     has_conditional_stores: bool = False
 
+    @property
+    def makes_calls(self) -> bool:
+        """Beside its own instruction for a root, a compiler calls sqrt only to set errno."""
+        return any(not name.startswith("sqrt") for name in self.calls)
+
 
 @dataclass(frozen=True)
 class Memory:
@@ -71,6 +83,11 @@ class Memory:
     stride: int | None = None  # the one that wastes most of what it fetches, if one does
     strided_share: float = 0  # of the loop's samples, those at such accesses
     irregular_share: float = 0  # and those at accesses that take no even steps
+
+    @property
+    def has_many_faults(self) -> bool:
+        """So many that its samples and its rate say little of the loop's instructions."""
+        return self.faulting_share > _MANY_FAULTS
 
 
 @dataclass(frozen=True)

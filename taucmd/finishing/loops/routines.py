@@ -32,9 +32,8 @@ class Routine:
 
     @cached_property
     def is_unoptimized(self) -> bool:
-        flags = (builds.build_of(self.producer).flags if self.producer else None) or []
-        levels = [flag for flag in flags if flag.startswith("-O")]
-        return self.listing.is_unoptimized and levels[-1:] in ([], ["-O0"])
+        level = builds.build_of(self.producer).level if self.producer else None
+        return self.listing.is_unoptimized and level in (None, "-O0")
 
     def offset_of(self, cycle: Cycle) -> int:
         head = self.listing.blocks[cycle.head].instructions.start

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from taucmd.analysis import loops
+from taucmd.analysis.findings.evidence import file_and_line
 from taucmd.analysis.findings.loops import diagnosed
 from taucmd.analysis.loops import HotLoop, RooflinePoint
 from taucmd.analysis.short_names import display_names, short_name
@@ -18,7 +19,6 @@ from taucmd.report.view import VALUES, View
 _DETAILED, _DETAILED_SAMPLES = 5, 10
 _NAMED_CALLS = 3
 _LABEL_ROOM = 52  # for a file, a line and a function
-_MANY_FAULTS = 0.1  # of a loop's time
 _WORDS = {
     Work.FLOAT: "floating point",
     Work.INTEGER_DIVISION: "integer division",
@@ -34,7 +34,7 @@ _NONE = (
 def place(loop: Loop) -> str:
     if not loop.line:
         return f"+{loop.offset:#x}"
-    return f"{loop.file.rpartition('/')[2]}:{loop.line}"
+    return file_and_line(loop.file, loop.line)
 
 
 def width(loop: Loop) -> str:
@@ -54,7 +54,7 @@ def _facts(profile: Profile, hot: HotLoop) -> Iterator[str]:
     )
     yield f"Instructions{'' if loop.is_innermost else ' outside its inner loops'}: {mix}."
     busy = (f"{s:.0%} {_WORDS.get(work, work.value)}" for work, s in loop.busy.items() if s >= 0.05)
-    if memory.faulting_share > _MANY_FAULTS:  # Its samples then say little of its instructions.
+    if memory.has_many_faults:
         yield f"Page faults take about {memory.faulting_share:.0%} of its time."
     else:
         yield f"Samples: {', '.join(busy)}."
