@@ -40,7 +40,9 @@ def test_a_module_swap_is_noticed(empty, monkeypatch, follows):
     monkeypatch.setenv("PATH", f"{empty / 'mpich'}:{path}")
     empty.build("mpicc", "imbalance.c")
     shown = empty.trial("mpiexec.mpich", "-n", "2", "./app", "5")
-    assert ("PATH now gives" in empty.last.stderr) == ("MPI_Send" in shown.names()) == follows
+    # A sample can land in an MPI call that is not timed, so only a count of calls shows timing.
+    timed = any(one["name"] == "MPI_Send" and one["calls"] for one in shown["functions"])
+    assert ("PATH now gives" in empty.last.stderr) == timed == follows
     assert ("not the target's MPI" in " ".join(shown["notes"])) != follows
 
 
