@@ -10,6 +10,7 @@ from typing import Any
 from taucmd.analysis import calltree, limits, summary
 from taucmd.analysis.efficiency import efficiency
 from taucmd.analysis.findings import Finding, findings
+from taucmd.analysis.narrowing import Narrowing, narrowed
 from taucmd.data.result import Result
 from taucmd.errors import TauError
 from taucmd.formats.exports import csv
@@ -18,6 +19,7 @@ from taucmd.model import trials
 from taucmd.model.catalog import Experiment
 from taucmd.report import as_json
 from taucmd.report.query import Query
+from taucmd.report.views import steps
 from taucmd.report.views.flat import function_order
 from taucmd.runner import loading, project
 
@@ -47,7 +49,7 @@ class Profile:
     """Has `ranks`, `metrics`, `metadata` and `notes`."""
 
     def __init__(self, result: Result) -> None:
-        self._result, self._data = result, result.require_profile()
+        self._result, self._data = narrowed(result, Narrowing()), result.require_profile()
         self.ranks: int = self._data.rank_count
         self.metrics: list[str] = [metric.name for metric in self._data.metrics]
         self.metadata: dict[str, str] = dict(self._data.metadata.shared)
@@ -76,6 +78,20 @@ class Profile:
     def efficiency(self) -> dict[str, float] | None:
         """`load_balance`, `communication` and `parallel`; None without MPI or OpenMP."""
         return as_json.efficiencies(efficiency(self._data))
+
+    def steps(self) -> list[dict[str, float]]:
+        """The `number`, `start` and `seconds` of each time step; none without a rhythm."""
+        return steps.document(self._data)
+
+    def narrowed(
+        self,
+        window: tuple[float, float] | None = None,
+        steps: tuple[int, int] | None = None,
+        within: str = "",
+        step_at: str = "",
+    ) -> "Profile":
+        """Only a part of the run, as the options of `tau trial show` with these names give it."""
+        return Profile(narrowed(self._result, Narrowing(window, steps, step_at, within)))
 
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each thread and function."""

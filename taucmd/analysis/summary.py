@@ -134,7 +134,7 @@ def restricted(profile: Profile, rank: int | None, thread: int | None) -> Profil
             keep &= profile.threads[:, column] == wanted
     if keep.all():
         return profile
-    numbers = np.cumsum(keep) - 1
+    numbers, axis = np.cumsum(keep) - 1, profile.axis
     crashes = (
         crash._replace(threads=[int(numbers[each]) for each in crash.threads if keep[each]])
         for crash in profile.crashes
@@ -150,4 +150,5 @@ def restricted(profile: Profile, rank: int | None, thread: int | None) -> Profil
         event_rows=profile.event_rows.of_threads(keep),
         crashes=[crash for crash in crashes if crash.threads],
         summarizer=Summaries,
+        read_axis=(lambda _: replace(axis, threads=axis.threads[keep])) if axis else None,
     )

@@ -12,6 +12,11 @@ _MATH = re.compile(r".*/libm[.-][^/]*")
 _SYSTEM_HEADERS = re.compile(r"/usr/include/|.*/include/c\+\+/|.*/lib(64)?/(gcc|clang)/")
 _OPENMP = re.compile(r".*/lib(i?omp5?|gomp)[.-][^/]*")
 _OPENMP_LINKED_IN = ("GOMP_", "gomp_", "__kmp")
+_FILE_ACCESS = re.compile(
+    r"_*(GI_+)?(libc_)?(p?(read|write)v?|open(at)?|creat|close|f?sync|fdatasync|f?stat|unlink|rename"
+    r"|f(open|close|read|write|flush|gets|puts|seek|truncate)|puts|getline|v?f?printf|(isoc\d+_)?f?scanf)"
+    r"(64)?(_chk)?$|_IO_(new_)?(f|do_write|puts)|_gfortran_(st|transfer)_|std::(basic_filebuf|__basic_file)"
+)
 _CUDA = re.compile(r".*/lib(cupti|cuda|cudart)\.so[^/]*")
 
 # By a part of the name of the function through which the program entered the OpenMP runtime.
@@ -31,6 +36,12 @@ _OPENMP_WAITS = {
 def is_system_library(path: str) -> bool:
     """The runtime libraries of C, C++ and Fortran."""
     return bool(_SYSTEM.fullmatch(path))
+
+
+def accesses_files(function: Function) -> bool:
+    if function.role in (Role.IO, Role.MPI_FILE):
+        return True
+    return is_system_library(function.library) and bool(_FILE_ACCESS.match(function.name))
 
 
 def is_math_library(path: str) -> bool:

@@ -145,6 +145,11 @@ class Metadata:
             texts += map(column.text, values.tolist())
         return numbers, texts
 
+    def without(self, *keys: str) -> "Metadata":
+        shared = {key: text for key, text in self.shared.items() if key not in keys}
+        varying = {key: column for key, column in self.varying.items() if key not in keys}
+        return Metadata(self.count, shared, varying)
+
     def of_threads(self, threads: Ints) -> "Metadata":
         """Only those, numbered in that order."""
         numbers = np.full(self.count, -1, np.int32)

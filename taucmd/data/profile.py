@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from taucmd.data.axis import Axis
 from taucmd.data.code import Code
 from taucmd.data.columns import Flags, Ints
 from taucmd.data.events import Event, EventRows
@@ -80,12 +81,18 @@ class Profile:
     summarized: int = 0  # TAU's summary format has one thread here, the total of this many
     code: Code = field(default_factory=Code)
     read_sources: Callable[[], dict[str, str]] = dict  # the text of the hot files, by path
+    is_partial: bool = False  # It has only some of the run's time.
+    read_axis: Callable[["Profile"], Axis] | None = None
     # By default they are worked out from the rows. Whoever replaces rows must reset this.
     summarizer: Callable[["Profile"], Summaries] = Summaries
 
     @cached_property
     def summaries(self) -> Summaries:
         return self.summarizer(self)
+
+    @cached_property
+    def axis(self) -> Axis | None:
+        return self.read_axis(self) if self.read_axis else None
 
     @cached_property
     def ranks(self) -> Ints:

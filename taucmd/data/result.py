@@ -25,8 +25,9 @@ class Result:
 
     @cached_property
     def elapsed(self) -> float | None:
-        """The run's seconds; without a record of them, its longest thread's."""
-        if self.record and self.record.elapsed is not None:
+        """The run's seconds. Of a part of it, or without a record, its longest thread's."""
+        is_partial = self.profile and self.profile.is_partial
+        if self.record and self.record.elapsed is not None and not is_partial:
             return self.record.elapsed
         return self.longest_thread
 

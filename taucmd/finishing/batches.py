@@ -8,12 +8,13 @@ import numpy as np
 from taucmd.data.columns import Flags, Ints
 from taucmd.data.events import EventRows
 from taucmd.data.rows import Rows
+from taucmd.data.targets import Plan
 from taucmd.finishing import ledger
 from taucmd.finishing.events import EventTargets
 from taucmd.finishing.part import NO_NODE, CounterRows, NodeRows, ValueRows
 from taucmd.finishing.reduced_run import ReducedRun
 from taucmd.finishing.roster import Roster
-from taucmd.finishing.sharing import Absences, Cells, Plan, Sharing
+from taucmd.finishing.sharing import Absences, Cells, Lives, Sharing
 
 _BATCH_ROWS = 1 << 18
 # Threads with little in common are worked on apart, so that their matrices are not mostly zeros.
@@ -30,7 +31,8 @@ class Batch(NamedTuple):
 
 def split(roster: Roster) -> list[range]:
     """The threads of each batch."""
-    rows_before = np.cumsum(roster.row_counts.sum(axis=1)) - roster.row_counts.sum(axis=1)
+    rows = roster.row_counts.sum(axis=1) + roster.axis_rows
+    rows_before = np.cumsum(rows) - rows
     firsts = np.unique(rows_before // _BATCH_ROWS, return_index=True)[1].tolist()
     return [range(*bounds) for bounds in zip(firsts, [*firsts[1:], len(roster)], strict=True)]
 
@@ -64,9 +66,7 @@ def _distinct(nodes: Ints, count: int) -> Ints:
     return np.flatnonzero(is_there)
 
 
-def _pieces(
-    plan: Plan, first: int, threads: Roster, cells: Cells, counts: Cells
-) -> Iterator[Batch]:
+def _pieces(plan: Plan, first: int, threads: Lives, cells: Cells, counts: Cells) -> Iterator[Batch]:
     nodes, size = _distinct(cells.node, len(plan.targets)), len(threads)
     if len(nodes) * size > _MOST_CELLS_A_ROW * len(cells) + _FREE_CELLS:
         for half in ((0, size // 2), (size // 2, size)):
@@ -80,11 +80,15 @@ def _pieces(
     yield Batch(flat, by_path, by_line, by_work, sharing.absences)
 
 
-def batch_of(run: ReducedRun, plan: Plan, first: int, threads: Roster) -> Batch:
+def shared_out(plan: Plan, first: int, threads: Lives, cells: Cells, counts: Cells) -> Batch:
     """`first` is the number of the first of these threads."""
-    cells, counts = _measured(run, threads), _counted(run, threads, len(plan.counter_units))
     pieces = list(_pieces(plan, first, threads, cells, counts))
     return Batch._make(type(parts[0]).joined(parts) for parts in zip(*pieces, strict=True))
+
+
+def batch_of(run: ReducedRun, plan: Plan, first: int, threads: Roster) -> Batch:
+    cells, counts = _measured(run, threads), _counted(run, threads, len(plan.counter_units))
+    return shared_out(plan, first, threads.lives(), cells, counts)
 
 
 def events_of(

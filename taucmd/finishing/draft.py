@@ -10,12 +10,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
+from taucmd.data.axis import Course, Group
 from taucmd.data.columns import Keyed
 from taucmd.data.profile import Profile
 from taucmd.data.table import Table
 from taucmd.errors import TauError
 from taucmd.finishing.sharing import Absences
-from taucmd.store import groups, profile_file
+from taucmd.store import axis_file, groups, profile_file
 from taucmd.store.array_file import Reader, Writer
 
 _MOST_IN_MEMORY = 32 << 20
@@ -51,6 +52,8 @@ class Draft:
                 self._reader.columns(Absences, batch["absences"])
                 for name, kind in profile_file.TABLES.items():
                     groups.StoredGroup(self._reader, kind, batch[name]).read()
+                if batch["course"]:
+                    axis_file.read_course(self._reader, batch["course"])
             except (ValueError, TauError):  # A host that fails loses what it had not yet written.
                 break
             found.append(batch)
@@ -60,11 +63,14 @@ class Draft:
         """Its batches so far."""
         return len(self._batches)
 
-    def add(self, threads: range, tables: Mapping[str, Keyed], absences: Absences) -> None:
+    def add(
+        self, threads: range, tables: Mapping[str, Keyed], absences: Absences, course: Course | None
+    ) -> None:
         writer = self._writer
         batch: dict[str, Any] = {
             name: groups.write_group(writer, threads, tables[name]) for name in profile_file.TABLES
         }
+        batch["course"] = course and axis_file.write_course(writer, threads, course)
         batch |= {"absences": writer.columns(absences), "end": writer.size}
         self._batches.append(batch)
         if self._journal:
@@ -75,6 +81,12 @@ class Draft:
     def absences(self) -> Absences:
         return Absences.joined(self._reader.columns(Absences, b["absences"]) for b in self._batches)
 
+    def _courses(self) -> list[axis_file.Entry]:
+        return [batch["course"] for batch in self._batches if batch["course"]]
+
+    def axis_groups(self) -> list[Group]:
+        return [axis_file.group_of(self._reader, entry) for entry in self._courses()]
+
     def tables(self) -> dict[str, Table[Any]]:
         return {
             name: Table([groups.StoredGroup(self._reader, kind, b[name]) for b in self._batches])
@@ -84,7 +96,7 @@ class Draft:
     def complete(self, profile: Profile) -> None:
         """With the profile that has its tables."""
         entries = {name: [batch[name] for batch in self._batches] for name in profile_file.TABLES}
-        profile_file.complete(self._writer, profile, entries)
+        profile_file.complete(self._writer, profile, entries, self._courses())
 
     def move_to(self, path: Path) -> None:
         assert self._path, "it was made without a folder"

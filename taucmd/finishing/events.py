@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from taucmd.data import axis
 from taucmd.data.columns import Flags, Ints
 from taucmd.data.events import NO_PEER, Event, EventRows
 from taucmd.data.numbering import Numbering
@@ -18,6 +19,8 @@ _KINDS = {kind.value: kind for kind in EventKind}
 _OF_SIZES = (EventKind.SENT, EventKind.RECEIVED)
 _OF_MESSAGES = (*_OF_SIZES, EventKind.FETCHED)
 _BY_PATH = (EventKind.BYTES_READ, EventKind.BYTES_WRITTEN, EventKind.ALLOCATED)
+
+_LEVELS = (EventKind.HEAP_SIZE, EventKind.RESIDENT, EventKind.PEAK_RESIDENT, EventKind.POWER)
 
 _PASSES_IT_ON = re.compile(
     r"/(ld|libc|libstdc\+\+|libc\+\+|libc\+\+abi|libjemalloc|libtcmalloc\w*)[.-][^/]*$"
@@ -94,6 +97,20 @@ class EventTargets:
             if _is_the_programs_to_free(places, number):
                 found[_LEAKED] = found[_IN_CONTEXT]._replace(kind=EventKind.LEAKED)
         return found
+
+    def for_axis(self) -> axis.EventTargets:
+        places = self._places
+        nodes = [number for number in places.by_node if places.nodes[number].kind == Kind.EVENT]
+        paths = np.array([places.of(number).path for number in nodes], np.int64)
+        is_level = np.array(
+            [event_of(places.nodes[n].label).kind in _LEVELS for n in nodes], np.int64
+        )
+        return axis.EventTargets(
+            np.array(nodes, np.int64), paths, is_level, *self._items[nodes, :_LEAKED].T
+        )
+
+    def leaks_among(self, rows: EventRows) -> EventRows:
+        return rows.where(np.isin(rows.item, self._items[:, _LEAKED]))
 
     def _leaks(self, thread: Ints, noted: ValueRows, can_leak: Flags) -> EventRows:
         item, count = self._items[noted.node, _LEAKED], noted.count - noted.freed[:, 0]

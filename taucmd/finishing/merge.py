@@ -1,17 +1,21 @@
 """The second stage of finishing: the parts of a run become one profile, with names."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from taucmd import __version__
+from taucmd.data.axis import Axis, Course
 from taucmd.data.code import Code
+from taucmd.data.events import EventRows
 from taucmd.data.lines import Lines
 from taucmd.data.metadata import CALL_SITES, Metadata, Texts
 from taucmd.data.profile import TIME, Profile
-from taucmd.finishing import batches, events, facts, sources
+from taucmd.data.targets import Plan
+from taucmd.finishing import batches, events, facts, sources, stretches, timing
 from taucmd.finishing.draft import Draft
 from taucmd.finishing.loops import hot_code
 from taucmd.finishing.naming import Names
@@ -21,10 +25,22 @@ from taucmd.finishing.places import Places
 from taucmd.finishing.processes import Member
 from taucmd.finishing.reduced_run import ReducedRun
 from taucmd.finishing.roster import roster_of
-from taucmd.finishing.sharing import Plan
 from taucmd.finishing.tables import Tables
 from taucmd.finishing.targets import targets_of
 from taucmd.progress import tracked
+
+_ONLY_PARTS = "What the program turned off with MPI_Pcontrol is left out."
+_PARTS_NEED_AXIS = (
+    "The program called MPI_Pcontrol, but is measured whole. To leave out what it turns off, run: "
+    "tau measurement edit --sample --time-axis"
+)
+
+
+def _of_marked_parts(axis: Axis, threads: range, course: Course) -> tuple[batches.Batch, EventRows]:
+    """The batch's absences are in nanoseconds."""
+    found = stretches.measured(axis, ((thread, course.of_thread(thread)) for thread in threads))
+    first = threads.start
+    return stretches.batch_of(axis, first, found), stretches.events_of(axis, first, found)
 
 
 class Merge:
@@ -61,10 +77,18 @@ class Merge:
             [1e-9 if counter.is_time else 1.0 for counter in self._counters],
             options.compensate,
         )
+        self._timing = timing.Timing(members, self.roster) if timing.has_axis(members) else None
+        self._is_partial = bool(self._timing) and timing.has_parts(self._facts)
+        self._axis = self._axis_without_rows(self._timing) if self._timing else None
         self._batches = batches.split(self.roster)
         self.draft = Draft(folder, self._key() if folder else "")
         self._write_rows()
-        self.profile = self._profile(notes)
+        self.profile = self._with_axis(self._profile(notes))
+
+    def _axis_without_rows(self, times: timing.Timing) -> Axis:
+        parts = times.marked_parts() if self._is_partial else times.whole_lives()
+        threads = np.arange(len(self.roster))
+        return Axis(self.plan, self._events.for_axis(), times.extents, parts, [], threads)
 
     def _key(self) -> str:
         plan = self.plan
@@ -81,12 +105,36 @@ class Merge:
         left = self._batches[len(self.draft) :]
         for threads in tracked(left, len(left), "Finishing"):
             first, own = threads.start, self.roster.where(slice(threads.start, threads.stop))
-            tables: dict[str, Any] = batches.batch_of(self.run, self.plan, first, own)._asdict()
-            tables["event_rows"] = batches.events_of(self.run, self._events, first, own, can_leak)
-            self.draft.add(threads, tables, tables.pop("absences"))
+            course = (
+                self._timing.course(threads, self.run.courses(own.row)) if self._timing else None
+            )
+            noted = batches.events_of(self.run, self._events, first, own, can_leak)
+            if self._is_partial and self._axis and course:
+                batch, in_parts = _of_marked_parts(self._axis, threads, course)
+                noted = EventRows.joined([in_parts, self._events.leaks_among(noted)])
+            else:
+                batch = batches.batch_of(self.run, self.plan, first, own)
+            tables: dict[str, Any] = batch._asdict() | {"event_rows": noted}
+            self.draft.add(threads, tables, tables.pop("absences"), course)
+
+    def _with_axis(self, profile: Profile) -> Profile:
+        if not self._axis:
+            if timing.has_parts(self._facts):
+                profile.notes.append(_PARTS_NEED_AXIS)
+            return profile
+        axis = replace(self._axis, groups=self.draft.axis_groups())
+        profile = replace(profile, read_axis=lambda _: axis)
+        if not self._is_partial:
+            return profile
+        profile.notes.append(_ONLY_PARTS)
+        metadata = stretches.with_times_of(profile.metadata, axis, self.draft.absences())
+        return replace(profile, metadata=metadata, is_partial=True)
 
     def _profile(self, notes: list[str]) -> Profile:
         roster, absences, count = self.roster, self.draft.absences(), len(self.roster)
+        if self._is_partial:
+            ticks = (each / 1e9 / roster.seconds_per_tick for each in absences.columns().values())
+            absences = type(absences)(*ticks)
         crashes = facts.crashes(roster, self._names)
         describer = facts.Describer(self.members, roster, absences)
         columns = describer.columns(self._facts, list(self.run.cpu_lists), crashes)

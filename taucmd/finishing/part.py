@@ -10,6 +10,7 @@ from enum import IntFlag
 import numpy as np
 from numpy.typing import NDArray
 
+from taucmd.data.axis import Course
 from taucmd.data.columns import Columns, Floats, Ints
 from taucmd.finishing.raw import Label, Module, Process
 
@@ -97,6 +98,7 @@ class Threads(Columns):
     blocked_ticks: Floats
     first_rows: Ints  # a column for each of ROWS
     row_counts: Ints
+    axis_rows: Ints
 
 
 NODE_FIELDS = ("root", "current", "crash", "blocked_in")
@@ -111,3 +113,4 @@ class Part:
     labels: list[Label]
     modules: list[Module]
     rows: tuple[NodeRows, CounterRows, ValueRows]
+    course: Course | None  # in ticks; see raw_axis.py

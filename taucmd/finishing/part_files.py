@@ -17,7 +17,7 @@ from taucmd import __version__
 from taucmd.errors import TauError
 from taucmd.finishing import raw, reduction
 from taucmd.finishing.raw import RawFile
-from taucmd.store import drafts
+from taucmd.store import axis_file, drafts
 from taucmd.store.array_file import Reader, Writer
 
 _SUFFIX = ".part"
@@ -53,6 +53,8 @@ def _write_part(writer: Writer, files: list[RawFile]) -> dict[str, Any]:
         "names": writer.json([part.cpu_lists, part.labels, part.modules]),
         "threads": writer.columns(part.threads),
         "nodes": writer.columns(part.nodes),
+        "course": part.course
+        and axis_file.write_course(writer, range(len(part.threads)), part.course),
         "rows": [writer.columns(rows) for rows in part.rows],
     }
 

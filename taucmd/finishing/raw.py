@@ -27,8 +27,11 @@ _WITHDRAWN = "\x18"
 _TEXT_START = 8
 _SNAPSHOT_BLOCK, _SNAPSHOT_SIZE = 7, 2048
 _THREAD_BLOCK, _NODES_BLOCK, _MODULE_BLOCK, _NAME_BLOCK, _FACT_BLOCK, _PLACEMENT_BLOCK = range(1, 7)
+_AXIS_BLOCK, _SERIES_BLOCKS = 8, (9, 10, 11)
+_AXIS = struct.Struct("=16xq3I3I")
 THROTTLED, FOR_CORE, ESTIMATED = 1, 4, 8  # a node's flags
 SCRIPT_LINE_SHIFT = 48
+HAS_AXIS = "time axis"  # a fact
 
 # References to other records are the addresses that the process had them at.
 NODE = np.dtype(
@@ -42,7 +45,8 @@ NODE = np.dtype(
         ("kind", "u1"),
         ("flags", "u1"),
         ("module", "u2"),
-        ("depth", "u4"),
+        ("depth", "u2"),
+        ("mark_level", "u2"),
     ]
 )
 # What follows the node of an event.
@@ -114,6 +118,14 @@ class Placement(NamedTuple):
     used: str
 
 
+class AxisRecord(NamedTuple):
+    """Each series has a count of items, and the bytes of the pieces that hold them."""
+
+    cell_ticks: int
+    counts: list[int]  # 0 for one that a kill left unusable
+    pieces: tuple[list[memoryview], ...]
+
+
 @dataclass(slots=True)
 class Process:
     source: str
@@ -165,6 +177,7 @@ class RawFile:
     placements: dict[int, Placement] = field(default_factory=dict)  # by thread
     modules: dict[int, tuple[Module, int]] = field(default_factory=dict)  # with its load bias
     labels: dict[int, Label] = field(default_factory=dict)  # by slot
+    axes: dict[int, AxisRecord] = field(default_factory=dict)  # by thread
     snapshots: list[int] = field(default_factory=list)  # where each starts in `data`
 
 
@@ -183,6 +196,13 @@ def _label(body: bytes, version: int) -> Label:
 @lru_cache(maxsize=1 << 12)
 def _cpu_list(mask: bytes) -> str:
     return cpu_lists.text_of(int.from_bytes(mask, "little"))
+
+
+def _axis_record(data: bytes, offset: int) -> AxisRecord:
+    cell_ticks, *figures = _AXIS.unpack_from(data, offset)
+    counts, is_thinning = figures[:3], figures[3:]
+    usable = [0 if spoiled else count for count, spoiled in zip(counts, is_thinning, strict=True)]
+    return AxisRecord(cell_ticks, usable, ([], [], []))
 
 
 def _read_blocks(file: RawFile, data: bytes, version: int) -> None:
@@ -214,6 +234,10 @@ def _read_blocks(file: RawFile, data: bytes, version: int) -> None:
             running, queued, allowed, used = _PLACEMENT.unpack_from(data, offset)
             placement = Placement(running, queued, _cpu_list(allowed), _cpu_list(used))
             file.placements[threads[owner]] = placement
+        elif kind == _AXIS_BLOCK and owner in threads:
+            file.axes[threads[owner]] = _axis_record(data, offset)
+        elif kind in _SERIES_BLOCKS and (axis := file.axes.get(threads.get(owner, -1))):
+            axis.pieces[_SERIES_BLOCKS.index(kind)].append(file.data[offset + SLOT : end])
         elif kind == _SNAPSHOT_BLOCK and end - offset == _SNAPSHOT_SIZE:
             file.snapshots.append(offset)
         offset += size

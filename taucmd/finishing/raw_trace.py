@@ -13,6 +13,7 @@ from taucmd.data.columns import Ints
 from taucmd.data.events import Event
 from taucmd.data.forest import Forest
 from taucmd.data.numbering import Numbering
+from taucmd.data.targets import Use
 from taucmd.data.trace.blocks import (
     ENTER,
     LEAVE,
@@ -28,7 +29,6 @@ from taucmd.finishing import events, raw_words
 from taucmd.finishing.merge import Merge
 from taucmd.finishing.part import NO_NODE, NodeRows, ValueRows
 from taucmd.finishing.raw import Kind, Process
-from taucmd.finishing.targets import Use
 from taucmd.progress import tracked
 from taucmd.store.trace_assembly import Assembly, Written
 

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from sys import intern
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from taucmd.data.axis import Course
 from taucmd.data.columns import Flags, Floats, Ints, sum_by
 from taucmd.data.numbering import Numbering, spans_of
 from taucmd.errors import TauError
@@ -25,6 +27,7 @@ from taucmd.finishing.part_files import PartFile
 from taucmd.finishing.raw import Label, Module, Process
 from taucmd.finishing.shared_tree import SharedTree
 from taucmd.progress import tracked
+from taucmd.store import axis_file
 from taucmd.store.array_file import Reader
 
 R = TypeVar("R", NodeRows, CounterRows, ValueRows)
@@ -53,6 +56,10 @@ def _process(folder: Path, first_thread: int, fields: list[Any]) -> Process:
     return Process(
         os.path.join(folder, name), *header, facts, last_seen, is_timed, sampled, threads
     )  # type: ignore[call-arg]
+
+
+def _renumbered(rows: Any, numbers: Ints) -> Any:
+    return replace(rows, node=numbers[rows.node].astype(np.int64))
 
 
 class ReducedRun:
@@ -112,6 +119,22 @@ class ReducedRun:
             pieces.append(kind(**columns | {"node": part.numbers[columns["node"]]}))
         owners = np.repeat(np.arange(len(threads)), self.threads.row_counts[threads, table])
         return (owners, kind.joined(pieces)) if pieces else None
+
+    def courses(self, threads: Ints) -> Iterator[Course | None]:
+        """The time axis of each of those threads, in ticks, and with the shared tree's nodes."""
+
+        @lru_cache(maxsize=2)
+        def of_part(number: int) -> Course | None:
+            file, _, numbers = self._parts[number]
+            if not (entry := (file.references or {})["course"]):
+                return None
+            slices, *tables = axis_file.read_course(file.open(), entry)
+            return Course._make([slices, *(_renumbered(rows, numbers) for rows in tables)])
+
+        parts = self._part_of[threads]
+        within = threads - np.searchsorted(self._part_of, parts)
+        for number, thread in zip(parts.tolist(), within.tolist(), strict=True):
+            yield course.of_thread(thread) if (course := of_part(number)) else None
 
     def usage(self, threads: Ints) -> Usage:
         """This reads every part whole, and so finds one that is damaged."""

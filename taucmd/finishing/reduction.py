@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from taucmd.data.axis import Course
 from taucmd.data.columns import Flags, Ints, sum_by
 from taucmd.data.numbering import Numbering, run_starts, spans_of, stable_order
-from taucmd.finishing import hashing, raw
+from taucmd.finishing import hashing, raw, raw_axis
 from taucmd.finishing.part import (
     NO_NODE,
     NODE_FIELDS,
@@ -223,6 +224,26 @@ def _placements(slots: _Slots) -> tuple[dict[str, Ints], list[str]]:
     return dict(zip(raw.Placement._fields, table.T, strict=True)), list(lists)
 
 
+def _course(rows: _Rows, parent: Ints, numbers: Ints, is_kept: Flags) -> Course | None:
+    """Its threads are numbered as those of the part are."""
+    slots = rows.slots
+    if not any(raw.HAS_AXIS in file.process.facts for file in slots.files):
+        return None
+    is_in_tree = is_kept & ((parent != NO_NODE) | (rows.kind == Kind.ROOT))
+    number = np.where(rows.kind == Kind.COUNTS, numbers[parent], numbers[:-1])
+    columns = ((np.cumsum(rows.has_root) - 1)[rows.thread], rows.slot, rows.kind, number)
+    axes = [file.axes.get(thread) for file in slots.files for thread in range(len(file.threads))]
+    threads = np.flatnonzero(rows.has_root)
+    owners = raw_axis.Owners(
+        [axes[thread] for thread in threads.tolist()],
+        slots.starts[slots.file_of[threads]],
+        slots.threads["slot"][threads],
+        slots.threads["start_ticks"][threads],
+    )
+    nodes = raw_axis.Nodes(*(column[is_in_tree & (number >= 0)] for column in columns))
+    return raw_axis.course_of(slots.records.view(np.int64), nodes, owners)
+
+
 def _threads(rows: _Rows, numbers: Ints, chosen: list[Ints]) -> tuple[Threads, list[str]]:
     fields: dict[str, Any] = rows.slots.threads | {
         field: numbers[rows.of_threads(field)] for field in NODE_FIELDS
@@ -239,6 +260,7 @@ def _threads(rows: _Rows, numbers: Ints, chosen: list[Ints]) -> tuple[Threads, l
         blocked_ticks=rows.sums(is_blocked, "ticks"),
         first_rows=bounds[:-1],
         row_counts=np.diff(bounds, axis=0),
+        axis_rows=np.zeros(len(rows.roots), np.int64),
     )
     return threads.where(rows.has_root), cpu_lists
 
@@ -270,4 +292,7 @@ def reduce(files: Sequence[RawFile]) -> Part:
     threads, cpu_lists = _threads(rows, numbers, chosen)
     processes = _processes(files, slots.file_of[rows.has_root], threads)
     tables = _tables(rows, every.parent, numbers, chosen)
-    return Part(processes, threads, cpu_lists, nodes, labels, modules, tables)
+    course = _course(rows, every.parent, numbers, is_kept)
+    for table in course or ():
+        threads.axis_rows[:] += np.bincount(table.thread, minlength=len(threads))
+    return Part(processes, threads, cpu_lists, nodes, labels, modules, tables, course)

@@ -12,6 +12,7 @@ from taucmd.data.numbering import run_starts, spans_of
 from taucmd.finishing.part import NO_NODE, Threads
 from taucmd.finishing.processes import Member
 from taucmd.finishing.reduced_run import ReducedRun
+from taucmd.finishing.sharing import Lives
 
 _IDLE_SHARE = 0.01
 # A thread that was alive at the end has had no check since its last sample. A longer gap than
@@ -45,6 +46,18 @@ class Roster(Threads):
     @property
     def end_of_work(self) -> Ints:
         return np.where(self.is_released, self.released_ticks, self.end)
+
+    def lives(self) -> Lives:
+        return Lives(
+            self.root,
+            self.current,
+            np.maximum(self.end_of_work - self.last_ticks, 0),
+            self.end - self.end_of_work,
+            self.stray_wait_ticks,
+            self.seconds_per_tick,
+            self.sampling_period,
+            self.call_cost,
+        )
 
 
 def _works(threads: Threads, end: Ints) -> Flags:

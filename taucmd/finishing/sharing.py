@@ -8,31 +8,30 @@ Values are matrices, with a row for each node and a column for each thread.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from taucmd.data.columns import Columns, Flags, Floats, Ints, sum_by
 from taucmd.data.forest import Forest
-from taucmd.data.paths import Paths
+from taucmd.data.targets import Plan, Use
 from taucmd.finishing.ledger import Ledger, positions_in, sum_rows
 from taucmd.finishing.part import NO_NODE
-from taucmd.finishing.roster import Roster
-from taucmd.finishing.targets import Extras, Targets, Use
 
 _FEWEST_DUE = 15  # samples, for their absence to be more than chance
 
 
-class Plan(NamedTuple):
-    """What is the same for all batches."""
+@dataclass(frozen=True)
+class Lives(Columns):
+    """What a batch's threads have besides their nodes' values. Times are in ticks."""
 
-    targets: Targets
-    extras: Extras
-    paths: Paths
-    line_count: int
-    work_count: int
-    counter_units: list[float]
-    compensate: bool
+    root: Ints  # a node, as is the next, which can be NO_NODE
+    current: Ints
+    open_ticks: Ints  # of the current timer, since its last event
+    idle_ticks: Ints  # of an OpenMP worker, after its last region
+    stray_wait_ticks: Ints
+    seconds_per_tick: Floats
+    sampling_period: Floats
+    call_cost: Floats  # columns: inside a timed call, and outside
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def _ratio(above: Floats, below: Floats) -> Floats:
 
 class Sharing:
     def __init__(
-        self, plan: Plan, threads: Roster, nodes: Ints, cells: Cells, counts: Cells
+        self, plan: Plan, threads: Lives, nodes: Ints, cells: Cells, counts: Cells
     ) -> None:
         """`nodes` are those that `cells` has. Its figures are calls and ticks."""
         self._plan, self._threads = plan, threads
@@ -113,7 +112,7 @@ class Sharing:
         uses = self._plan.targets.use[threads.current]
         is_known = (threads.current != NO_NODE) & (uses == Use.TIMER)
         current = self._position[np.where(is_known, threads.current, threads.root)]
-        ticks[current, self._roots[1]] += np.maximum(threads.end_of_work - threads.last_ticks, 0)
+        ticks[current, self._roots[1]] += threads.open_ticks
         return ticks
 
     def _core_waits(self, whole: Floats) -> Floats:
@@ -194,8 +193,8 @@ class Sharing:
     def _add_extras(self, core_wait: Floats) -> None:
         threads = self._threads
         idle, path, line = (np.array([item]) for item in self._plan.extras)
-        self.tree.add_calls(idle, threads.is_released[None].astype(np.float64))
-        self.tree.add_own(idle, 0, (threads.end - threads.end_of_work)[None].astype(np.float64))
+        self.tree.add_calls(idle, (threads.idle_ticks > 0)[None].astype(np.float64))
+        self.tree.add_own(idle, 0, threads.idle_ticks[None].astype(np.float64))
         self.tree.add_own(path, 0, core_wait[None])
         self.lines.add_own(line, 0, core_wait[None])
 

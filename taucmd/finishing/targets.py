@@ -3,18 +3,16 @@
 All that depends on names is decided here, once for all threads. What is left is arithmetic.
 """
 
-from dataclasses import dataclass
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from taucmd.data import libraries
-from taucmd.data.columns import Columns, Ints
 from taucmd.data.forest import Forest
 from taucmd.data.functions import CORE_WAIT, OFF_CPU, OPENMP_IDLE, Role
 from taucmd.data.lines import Line, Site
 from taucmd.data.numbering import Numbering
+from taucmd.data.targets import Extras, Targets, Use
 from taucmd.finishing.part import NO_NODE
 from taucmd.finishing.places import Place, Places
 from taucmd.finishing.raw import ESTIMATED, FOR_CORE, FRAMES, Kind
@@ -24,15 +22,6 @@ from taucmd.finishing.shared_tree import Node
 from taucmd.progress import tracked
 
 NOWHERE = -1
-
-
-class Use(IntEnum):
-    TIMER = 0
-    SAMPLE = 1  # Its weight shares out its timer's time.
-    BLOCKED = 2  # Its ticks are taken from its timer.
-    BLOCKED_IN_WAIT = 3  # Its ticks stay with its timer, which is there to wait.
-    CORE_WAIT = 4
-    NONE = 5
 
 
 class _Target(NamedTuple):
@@ -52,35 +41,6 @@ class _Target(NamedTuple):
     estimated_line: int = NOWHERE
     site_line: int = NOWHERE
     repeats_site: bool = False
-
-
-@dataclass(frozen=True)
-class Targets(Columns):
-    """A row for each node. Flags are 0 or 1."""
-
-    use: Ints
-    timer: Ints  # the innermost, which may be the node itself
-    path: Ints
-    line: Ints
-    work: Ints
-    is_unseen: Ints  # of time blocked: the call that blocked is not known
-    # The rest is of timers.
-    caller: Ints  # the timer around it; NO_NODE for a root
-    is_dissolved: Ints  # it is left out, and its time goes to its parent's path
-    is_wait: Ints
-    is_between_mpi: Ints  # it neither starts nor ends MPI
-    rest_path: Ints  # for its time that no sample explains
-    estimated_line: Ints  # where it is noted that some of its time comes from samples
-    site_line: Ints  # with --callsite
-    repeats_site: Ints  # it is within another call from the same line, as in a recursion
-
-
-class Extras(NamedTuple):
-    """The rows that no node stands for. Each is NOWHERE if no thread needs it."""
-
-    idle_path: int
-    core_wait_path: int
-    core_wait_line: int
 
 
 class _Finder:

@@ -23,7 +23,7 @@ from taucmd.data.result import Result
 from taucmd.formats.spelling import ARROW
 from taucmd.report.query import Query
 from taucmd.report.text import overview, trace_shares
-from taucmd.report.views import flat, loops, placement
+from taucmd.report.views import flat, loops, placement, steps, timeline
 
 # Past this many values, the per-rank lists would be most of the output.
 _MOST_RANK_VALUES = 100_000
@@ -118,6 +118,8 @@ def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any
         "power": [asdict(zone) for zone in power.summarize(profile)],
         "crashes": [asdict(crash) for crash in crashes.summarize(profile)],
         "placement": placement.document(profile),
+        "timeline": timeline.document(profile),
+        "steps": steps.document(profile),
         "mpi_share": found and found.mpi_share,
         "efficiency": efficiencies(found),
         "metadata": profile.metadata.shared,
@@ -125,7 +127,8 @@ def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any
 
 
 def document(result: Result, query: Query, overhead: Overhead | None) -> dict[str, Any]:
-    empty = {"ranks": 0, "functions": [], "placement": [], "loops": [], "efficiency": None}
+    lists = ("functions", "placement", "loops", "timeline", "steps")
+    empty = {"ranks": 0, **{key: list[Any]() for key in lists}, "efficiency": None}
     profile = result.profile
     return {
         "elapsed": result.elapsed,

@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from taucmd.data.axis import Axis, Course
 from taucmd.data.columns import Columns, Keyed
 from taucmd.data.events import NO_PEER, Event, EventRows
 from taucmd.data.functions import Function, Role
+from taucmd.data.intervals import FOREVER
 from taucmd.data.lines import SharedWork
 from taucmd.data.metadata import Metadata, Texts
 from taucmd.data.profile import Crash, Metric, Profile
 from taucmd.data.table import Table
+from taucmd.data.targets import Use
 
 _LARGEST = 2**31
 _BY_METRIC = ("exclusive", "inclusive", "least_at", "most_at")
@@ -120,6 +123,60 @@ def _summaries_fit(profile: Profile) -> bool:
     )
 
 
+def _course_fits(course: Course, threads: range, axis: Axis) -> bool:
+    nodes, first = len(axis.plan.targets), threads.start
+    if not all(
+        _within(rows.thread, threads.stop, first) and (np.diff(rows.thread) >= 0).all()
+        for rows in course
+    ):
+        return False
+    slices, changes, values, stays, marks = course
+    counts = np.bincount(slices.thread - first, minlength=len(threads))
+    return bool(
+        counts.all()
+        and all(_within(rows.node, nodes) for rows in (changes, values, stays, marks))
+        and all(
+            _within(rows.slice, _LARGEST) and (rows.slice < counts[rows.thread - first]).all()
+            for rows in (changes, values)
+        )
+        and np.isin(values.node, axis.events.node).all()
+        and _within(values.count, FOREVER, 1)
+        and _within(values.peer, _LARGEST, NO_PEER)
+        and all(
+            _within(times, FOREVER)
+            for times in (slices.end, stays.start, stays.end, marks.start, marks.end)
+        )
+    )
+
+
+def _axis_fits(profile: Profile, axis: Axis) -> bool:
+    plan, events, count = axis.plan, axis.events, len(profile.threads)
+    targets, paths, lines = plan.targets, len(profile.paths), len(profile.lines)
+    ends = [0, *(group.threads.stop for group in axis.groups)]
+    return (
+        _within(targets.use, len(Use))
+        and _within([targets.timer, targets.caller], len(targets), -1)
+        and _within([targets.path, targets.rest_path], paths, -1)
+        and _within([targets.line, targets.estimated_line, targets.site_line], lines, -1)
+        and _within(targets.work, len(profile.shared_work), -1)
+        and _within(plan.extras[:2], paths, -1)
+        and _within(plan.extras.core_wait_line, lines, -1)
+        and len(plan.counter_units) == len(profile.metrics) - 1
+        and _within(events.path, paths)
+        and _within(
+            [events.own, events.of_all_files, events.in_context, events.by_peer],
+            len(profile.events),
+            -1,
+        )
+        and np.array_equal(axis.threads, np.arange(count))
+        and len(axis.extents) == count
+        and _within(axis.extents.root, len(targets))
+        and _within(axis.parts.thread, count)
+        and [group.threads.start for group in axis.groups] + [count] == ends
+        and all(_course_fits(group.read(), group.threads, axis) for group in axis.groups)
+    )
+
+
 def _fits(profile: Profile) -> bool:
     threads = profile.threads
     return (
@@ -137,6 +194,7 @@ def _fits(profile: Profile) -> bool:
         and _table_fits(profile, profile.work_rows, len(profile.shared_work))
         and _table_fits(profile, profile.event_rows, len(profile.events))
         and _summaries_fit(profile)
+        and (profile.axis is None or _axis_fits(profile, profile.axis))
     )
 
 

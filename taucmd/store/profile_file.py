@@ -22,7 +22,7 @@ from taucmd.data.rows import Rows
 from taucmd.data.summaries import RegionRows, Summaries
 from taucmd.data.table import Table
 from taucmd.errors import TauError
-from taucmd.store import drafts, groups
+from taucmd.store import axis_file, drafts, groups
 from taucmd.store.array_file import Reader, Writer
 
 VERSION = 2
@@ -48,9 +48,14 @@ def _write_column(writer: Writer, column: Column) -> dict[str, Any]:
     return {**entry, "decimals": column.decimals}
 
 
-def complete(writer: Writer, profile: Profile, tables: Mapping[str, list[groups.Entry]]) -> None:
-    """Adds all the rest to a file that has the groups of these `tables`."""
-    varying = profile.metadata.varying
+def complete(
+    writer: Writer,
+    profile: Profile,
+    tables: Mapping[str, list[groups.Entry]],
+    courses: list[groups.Entry],
+) -> None:
+    """Adds all the rest to a file that has the groups of these `tables`, and of its time axis."""
+    varying, axis = profile.metadata.varying, profile.axis
     writer.close_with(
         {
             "version": VERSION,
@@ -68,6 +73,8 @@ def complete(writer: Writer, profile: Profile, tables: Mapping[str, list[groups.
             "depth": profile.depth,
             "notes": profile.notes,
             "summarized": profile.summarized,
+            "partial": profile.is_partial,
+            "axis": axis and axis_file.write(writer, axis, courses),
             "code": _CODE.dump_python(profile.code, mode="json"),
             "sources": writer.json(profile.read_sources()),
             "tables": {name: writer.json(entries) for name, entries in tables.items()},
@@ -81,7 +88,8 @@ def complete(writer: Writer, profile: Profile, tables: Mapping[str, list[groups.
 def write_to(profile: Profile, file: IO[bytes]) -> None:
     writer, count = Writer(file), len(profile.threads)
     tables = {name: groups.write_table(writer, getattr(profile, name), count) for name in TABLES}
-    complete(writer, profile, tables)
+    courses = axis_file.write_groups(writer, profile.axis) if profile.axis else []
+    complete(writer, profile, tables, courses)
 
 
 def write(profile: Profile, path: Path) -> None:
@@ -165,6 +173,8 @@ def _profile(reader: Reader, document: dict[str, Any]) -> Profile:
         depth=document["depth"],
         notes=document["notes"],
         summarized=document["summarized"],
+        is_partial=bool(document.get("partial")),
+        read_axis=partial(axis_file.read, reader, axis) if (axis := document.get("axis")) else None,
         code=_CODE.validate_python(document.get("code", {})),
         read_sources=partial(reader.json, document["sources"]) if "sources" in document else dict,
         summarizer=partial(_StoredSummaries, reader, dict(document["summaries"])),

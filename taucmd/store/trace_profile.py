@@ -6,7 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data import intervals
+from taucmd.data.columns import Flags, Floats, Ints, sum_by
 from taucmd.data.events import NO_PEER, Event, EventRows
 from taucmd.data.numbering import Numbering
 from taucmd.data.paths import Paths
@@ -26,11 +27,20 @@ def _noted(thread: int, item: Ints | int, peer: Ints | int, values: Floats) -> E
     return EventRows.of(thread * ones, item * ones, peer * ones, columns).coalesced()
 
 
-def _events(part: Spans, of_values: Ints, events: Numbering[Event]) -> Iterable[EventRows]:
+def _is_inside(times: Ints, wanted: Ints) -> Flags:
+    return intervals.overlaps(times, times + 1, wanted) > 0
+
+
+def _events(
+    part: Spans, of_values: Ints, events: Numbering[Event], wanted: Ints
+) -> Iterable[EventRows]:
     block = part.block
-    yield _noted(part.thread, of_values[block.item[block.kind == VALUE]], NO_PEER, block.values)
+    rows = np.flatnonzero(block.kind == VALUE)
+    is_kept = _is_inside(block.time[rows], wanted)
+    yield _noted(part.thread, of_values[block.item[rows[is_kept]]], NO_PEER, block.values[is_kept])
+    transfers = block.transfers[_is_inside(block.transfers["begin"], wanted)]
     for side, kind in ((SEND, EventKind.SENT), (RECEIVE, EventKind.RECEIVED)):
-        messages = block.transfers[block.transfers["kind"] == side]
+        messages = transfers[transfers["kind"] == side]
         sizes, peers = messages["bytes"].astype(np.float64), messages["peer"]
         yield _noted(part.thread, events[Event(kind)], NO_PEER, sizes)
         by_peer = events[Event(kind, by_peer=True)]
@@ -45,17 +55,22 @@ def _tree(thread: int, paths: Paths, calls: Floats, seconds: Floats) -> Rows:
     return Rows.of(np.column_stack([np.full(len(used), thread), used, table[used]]))
 
 
-def profile_of(trace: Trace) -> Profile:
-    """Of its timers and events; samples are left out."""
+def profile_of(trace: Trace, only: Ints | None = None) -> Profile:
+    """Of its timers and events, in all its time or `only` in some intervals. Samples and the lines
+    of calls are left out."""
+    wanted = intervals.between(0, intervals.FOREVER) if only is None else only
     paths, trees, event_rows = trace.profile.paths, [], list[EventRows]()
     events: Numbering[Event] = Numbering()
     of_values = np.array([events[event] for event in trace.events], np.int32)
     for thread, parts in groupby(spans(trace.each_block("Adding up")), lambda part: part.thread):
         calls, seconds = np.zeros((2, len(paths)))
         for part in parts:
-            calls += np.bincount(part.block.item[part.block.kind == ENTER], minlength=len(paths))
-            seconds += sum_by(part.path, np.diff(part.bounds) / 1e9, len(paths))
-            event_rows += _events(part, of_values, events)
+            block = part.block
+            is_call = (block.kind == ENTER) & _is_inside(block.time, wanted)
+            calls += np.bincount(block.item[is_call], minlength=len(paths))
+            lengths = intervals.overlaps(part.start, block.time, wanted)
+            seconds += sum_by(part.path, lengths / 1e9, len(paths))
+            event_rows += _events(part, of_values, events, wanted)
         trees.append(_tree(thread, paths, calls, seconds))
     tree = Rows.joined(trees)
     return replace(
@@ -65,4 +80,5 @@ def profile_of(trace: Trace) -> Profile:
         events=list(events),
         event_rows=Table.of(EventRows.joined(event_rows).coalesced()),
         summarizer=Summaries,
+        is_partial=only is not None,
     )

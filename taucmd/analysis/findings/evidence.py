@@ -69,6 +69,7 @@ class Evidence:
     ) -> None:
         """`profile` is the result's, or the whole that it was narrowed from."""
         self.profile, self.metric, self.overhead = profile, metric, overhead
+        self.label = result.label
         self.record, self.trace = result.record or TrialRecord(), result.trace
         self.functions = summary.functions(profile, metric)
         self.exclusive = self.functions.exclusive

@@ -8,6 +8,8 @@ _OF_TRACE = ("late_sender", "late_receiver", "collective_wait")
 
 # For a kind of finding, the kinds whose savings can hold the same seconds. Each comes after those.
 _CAUSES = {
+    "slow_steps": ("shared_cores",),
+    "drift": ("shared_cores",),
     "load_imbalance": ("shared_cores",),
     "thread_imbalance": ("shared_cores",),
     "lock_wait": ("shared_cores",),
@@ -21,10 +23,16 @@ _CAUSES = {
 # These name a part of one function's time, as a hot spot does. The first to name a function counts.
 _OF_A_FUNCTION = ("overhead", "page_faults", "hot_spot", "critical_path")
 
+# These hold the seconds of the findings about what their cause was doing.
+_OF_STEPS = ("slow_steps", "drift")
+_OF_ACTIVITY = {"io": ("io", "off_cpu"), "waiting": ("off_cpu",), "mpi": ("mpi_wait",)}
+
 _TITLES = {
     "shared_cores": "the shared cores",
     "load_imbalance": "the load imbalance",
     "small_messages": "the small messages",
+    "slow_steps": "the slow steps",
+    "drift": "the drift",
     "io": "the I/O",
     "hot_spot": "the hot spot",
     "unoptimized": "the unoptimized code",
@@ -50,6 +58,9 @@ def _explains(cause: Claim, symptom: Claim) -> bool:
     if cause.kind in _OF_A_FUNCTION and symptom.kind in _OF_A_FUNCTION:
         is_earlier = _OF_A_FUNCTION.index(cause.kind) < _OF_A_FUNCTION.index(symptom.kind)
         return is_earlier and cause.function is not None and cause.function == symptom.function
+    if cause.kind in _OF_STEPS and symptom.kind not in _OF_STEPS:
+        is_its_kind = symptom.kind in _OF_ACTIVITY.get(str(cause.evidence.get("activity")), ())
+        return is_its_kind or (is_general and symptom.function == cause.function is not None)
     if (cause.kind, symptom.kind) == ("overhead", "mpi_wait"):
         return cause.function == symptom.function
     return cause.kind in _CAUSES.get(symptom.kind, ())
@@ -57,8 +68,8 @@ def _explains(cause: Claim, symptom: Claim) -> bool:
 
 def _depth(claim: Claim) -> int:
     """Larger than that of any claim that can explain it."""
-    others = (kind for kind in _CAUSES if kind not in _OF_A_FUNCTION)
-    order = ["overhead", *others, "a diagnosis", *_OF_A_FUNCTION]
+    others = (kind for kind in _CAUSES if kind not in (*_OF_A_FUNCTION, *_OF_STEPS))
+    order = ["overhead", *_OF_STEPS, "io", *others, "a diagnosis", *_OF_A_FUNCTION]
     kind = "a diagnosis" if claim.explained else claim.kind
     return order.index(kind) if kind in order else -1
 

@@ -9,10 +9,11 @@ import typer
 
 from taucmd.cli.listing import AsJson, one_style, print_json
 from taucmd.cli.parsing import with_optional_value
+from taucmd.cli.trial import narrowing
 from taucmd.cli.trial.sources import Source, load_one
 from taucmd.errors import UsageError, say, warn
 from taucmd.report import views
-from taucmd.settings.declaration import Values, number
+from taucmd.settings.declaration import Values
 
 if TYPE_CHECKING:
     from taucmd.data.result import Result
@@ -45,16 +46,14 @@ def _suggest(result: "Result", destination: str) -> None:
         say(f"Wrote {destination}. Next: tau measurement edit --select-file {destination}")
 
 
-def _of_trace(result: "Result", window: str | None, query: "Query") -> dict[str, object]:
+def _of_trace(result: "Result", query: "Query") -> dict[str, object]:
     from taucmd.report.page import timeline
     from taucmd.report.text import trace_shares
 
-    if not window and not result.trace:
+    if not (trace := result.trace):
         return {}
-    first, _, last = (window or "").partition(",")
-    read = number("", 0, float).read
-    seconds = (read(first, "--window"), read(last, "--window")) if window else None
-    trace = result.require_trace()
+    wanted = trace.intervals
+    seconds = None if wanted is None else (wanted[0, 0] / 1e9, wanted[-1, 1] / 1e9)
     return {
         "timeline": timeline.timeline(trace, seconds, query.rank, query.thread),
         "trace": trace_shares.document(trace, query, 50),
@@ -139,13 +138,14 @@ def show(
     ] = None,
     as_json: AsJson = False,
     html: Html = None,
-    window: Annotated[
-        str | None,
-        typer.Option(metavar="FROM,TO", help="The seconds of a trace that the page shows."),
-    ] = None,
+    window: narrowing.Window = None,
+    steps: narrowing.Steps = None,
+    step_at: narrowing.StepAt = None,
+    within: narrowing.Within = None,
 ) -> None:
     """Show where the time went, and what to fix first."""
     from taucmd.analysis import summary
+    from taucmd.analysis.narrowing import Narrowing, narrowed
     from taucmd.report import as_json as json_report
     from taucmd.report.query import Query
     from taucmd.report.text import overview
@@ -162,9 +162,15 @@ def show(
         raise UsageError("--sort orders the flat table only. Leave it out, or use --view flat.")
     if html and (pattern or limit is not None or statistic != "mean"):
         raise UsageError("the page has its own controls for --filter, --limit and --statistic.")
-    if window and not html:
-        raise UsageError("--window narrows the timeline of a page. Add --html FILE.")
+    part = narrowing.asked(window, steps, step_at, within)
+    if output and part != Narrowing():
+        raise UsageError(
+            "--output prints all that the program printed. Leave out the other options."
+        )
     result, overhead = load_one(source)
+    result = narrowed(result, part)
+    if part.window or part.steps or part.within:
+        overhead = None  # It is that of the whole run.
     flags = (f"--{style.replace('_', '-')}" for style in styles if styles[style])
     given = {
         "rank": rank is not None,
@@ -181,8 +187,8 @@ def show(
     query = Query(0, statistic, sort, pattern, rows, rank, thread)
     if whole := result.profile:
         query = replace(query, metric=summary.find_metric(whole, metric))
-        if (narrowed := summary.restricted(whole, rank, thread)) is not whole:
-            result = replace(result, profile=narrowed, whole=whole)
+        if (of_threads := summary.restricted(whole, rank, thread)) is not whole:
+            result = replace(result, profile=of_threads, whole=whole)
 
     if output:
         if not sys.stdout.buffer.write(result.read_output()):
@@ -196,7 +202,7 @@ def show(
 
         write_page(
             html,
-            page.trial_page(result, query.metric, overhead, _of_trace(result, window, query)),
+            page.trial_page(result, query.metric, overhead, _of_trace(result, query)),
         )
     elif view:
         print(_view_text(view, result, query))

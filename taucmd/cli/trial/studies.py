@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from taucmd.cli.listing import AsJson, one_style, print_json
-from taucmd.cli.trial import sources
+from taucmd.cli.trial import narrowing, sources
 from taucmd.cli.trial.show import Html, Metric, write_page
 from taucmd.errors import TauError, warn
 
 if TYPE_CHECKING:
+    from taucmd.analysis.narrowing import Narrowing
     from taucmd.analysis.runs import Run
     from taucmd.data.result import Result
 
@@ -19,8 +20,11 @@ _GROUP = "A trial, repeats such as 0-4 or 1,3, an experiment, or a path."
 Limit = Annotated[int, typer.Option(min=0, metavar="N", help="Functions to show; 0 shows all.")]
 
 
-def _completed(results: Iterable["Result"], metric: str | None = None) -> list["Run"]:
+def _completed(
+    results: Iterable["Result"], part: "Narrowing", metric: str | None = None
+) -> list["Run"]:
     """A run that crashed early would look fast."""
+    from taucmd.analysis.narrowing import narrowed
     from taucmd.analysis.runs import as_run
 
     runs, others = [], []
@@ -28,7 +32,7 @@ def _completed(results: Iterable["Result"], metric: str | None = None) -> list["
         if result.record and result.record.status != "completed":
             others.append(f"trial {result.label} is {result.record.status}")
         else:
-            runs.append(as_run(result, metric))
+            runs.append(as_run(narrowed(result, part), metric))
     if not runs:
         raise TauError(f"{others[0]}, so its time means nothing. See: tau trial list")
     for other in others:
@@ -49,6 +53,10 @@ def compare(
     limit: Limit = 10,
     as_json: AsJson = False,
     html: Html = None,
+    window: narrowing.Window = None,
+    steps: narrowing.Steps = None,
+    step_at: narrowing.StepAt = None,
+    within: narrowing.Within = None,
 ) -> None:
     """Say whether a change helped, in which functions, and what else was different."""
     from taucmd.analysis import comparison
@@ -57,11 +65,12 @@ def compare(
     from taucmd.settings.declaration import number
 
     one_style(json=as_json, html=html is not None)
+    part = narrowing.asked(window, steps, step_at, within)
     allowed = None
     if fail_if_slower is not None:
         allowed = number("", 0, float).read(fail_if_slower.removesuffix("%"), "--fail-if-slower")
     found = comparison.compare(
-        *(_completed(sources.load_group(r), metric) for r in (before, after))
+        *(_completed(sources.load_group(r), part, metric) for r in (before, after))
     )
     unit = "s" if metric is None or metric_named(metric).is_time else metric
     if as_json:
@@ -88,14 +97,21 @@ def scaling(
     limit: Limit = 5,
     as_json: AsJson = False,
     html: Html = None,
+    window: narrowing.Window = None,
+    steps: narrowing.Steps = None,
+    step_at: narrowing.StepAt = None,
+    within: narrowing.Within = None,
 ) -> None:
     """Show speedup and efficiency over a sweep, and the functions that stop scaling."""
     from taucmd.analysis import scaling as analysis
     from taucmd.report import studies
 
     one_style(json=as_json, html=html is not None)
+    part = narrowing.asked(window, steps, step_at, within)
     named = (result for reference in references or () for result in sources.load_group(reference))
-    study = analysis.scaling(_completed(named if references else sources.last_sweep()), over, weak)
+    study = analysis.scaling(
+        _completed(named if references else sources.last_sweep(), part), over, weak
+    )
     if as_json:
         print_json([asdict(series) for series in study])
     elif html:

@@ -5,6 +5,7 @@ charge passes on to the thread that it waited for. Inside a timer, samples share
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from taucmd.concurrency import side_by_side
+from taucmd.data import intervals
 from taucmd.data.columns import Flags, Floats, Ints, sum_by
 from taucmd.data.numbering import stable_order
 from taucmd.data.trace.blocks import SAMPLE
@@ -130,7 +132,7 @@ class _CriticalPath:
         count = np.searchsorted(self._by.waits.end[own], before)
         return np.where(count > 0, own.start + count - 1, -1)
 
-    def weight_on(self, thread: int) -> Weight | None:
+    def weight_on(self, thread: int, wanted: Ints | None) -> Weight | None:
         rows = self._by.caused(thread)
         rows = rows[self._is_on_it[rows]]
         earlier, ends = self._earlier[rows], self._by.waits.end[rows]
@@ -140,7 +142,9 @@ class _CriticalPath:
             return None
         starts = self._by.waits.end[earlier] if len(self._is_on_it) else np.zeros_like(ends)
         starts[earlier < 0] = self._first
-        return Weight(starts, ends, np.broadcast_to(1.0, len(ends)))
+        if wanted is not None:
+            _, starts, ends = intervals.pieces(starts, ends, wanted)
+        return Weight(starts, ends, np.broadcast_to(1.0, len(ends))) if len(ends) else None
 
 
 class _Charge:
@@ -181,6 +185,10 @@ def causes_in(trace: Trace) -> Causes:
     threads, paths = len(trace.profile.threads), len(trace.profile.paths)
     found, extent = find_waits(trace)
     critical = _CriticalPath(by := _ByThread(found, threads), *extent)
+    involved = sorted({*by.causers, critical.last_thread})
+    if trace.intervals is not None:
+        rows, starts, ends = intervals.pieces(found.start, found.end, trace.intervals)
+        by = _ByThread(replace(found.where(rows), start=starts, end=ends), threads)
     blame = {kind: _blame(by, kind) for kind in WaitKind if (by.waits.kind == kind).any()}
 
     def charged_to(thread: int) -> list[Shares]:
@@ -189,7 +197,7 @@ def causes_in(trace: Trace) -> Causes:
             if own := on_threads.pop(thread, None):
                 charges[kind] = _Charge(by.weight_of(own.rows, own.weights), paths)
                 charges[kind].by_timer[own.handed_on.item] -= own.handed_on.seconds
-        if weight := critical.weight_on(thread):
+        if weight := critical.weight_on(thread, trace.intervals):
             charges[NO_WAIT] = _Charge(weight, paths)
         for part in spans(trace.each_block(_DOING, [thread], with_transfers=False)):
             for charge in charges.values():
@@ -197,7 +205,6 @@ def causes_in(trace: Trace) -> Causes:
         return [_shares(thread, kind, charge.by_path()) for kind, charge in charges.items()]
 
     waits = Shares.largest_first(_where_waited(by, threads))
-    involved = sorted({*by.causers, critical.last_thread})
     by_thread = tracked(side_by_side(charged_to, involved), len(involved), _DOING)
     shares = Shares.largest_first(chain.from_iterable(by_thread))
     return Causes(waits, shares.where(shares.kind != NO_WAIT), shares.where(shares.kind == NO_WAIT))

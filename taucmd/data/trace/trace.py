@@ -28,6 +28,7 @@ class Trace(ABC):
     origin: int
     end: int
     events: list[Event]  # that its VALUE events are of
+    intervals: Ints | None = None  # the times whose waits count, if not all; see data/intervals.py
     # For each thread:
     block_counts: Ints
     event_counts: Ints

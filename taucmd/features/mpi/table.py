@@ -130,6 +130,7 @@ _RULES = {
     "Session_init": Rule("tau_mpi_session_started(*a2);", "tau_mpi_starting();"),
     "Session_finalize": Rule(before="if (a0) tau_mpi_session_finalizing(t, *a0);"),
     "File_open": Rule("tau_mpi_opened(*a4, a1);"),
+    "Pcontrol": Rule(before="tau_control_parts(a0);"),
     "Abort": Rule(before="tau_mpi_aborting(a1);"),
     **{send: Rule(_send("a5")) for send in _SENDS},
     **{"I" + send.lower(): Rule(_send("a5", "a6")) for send in _SENDS},

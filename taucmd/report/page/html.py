@@ -10,6 +10,7 @@ import jinja2
 from taucmd.analysis.comparison import Comparison
 from taucmd.analysis.efficiency import efficiency
 from taucmd.analysis.findings import Overhead, findings
+from taucmd.analysis.narrowing import NO_RHYTHM
 from taucmd.analysis.scaling import Series
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
@@ -18,9 +19,10 @@ from taucmd.report.page.page_data import MAX_LINES, page_data
 from taucmd.report.query import Query
 from taucmd.report.text import overview, resource_notes
 from taucmd.report.text.optional_tables import Table
-from taucmd.report.views import loops
+from taucmd.report.views import loops, steps, timeline
 
 _PAGES = Path(__file__).parent
+_TIME_BINS, _MOST_STEPS = 100, 10_000
 
 
 def _render(template: str, data: object, **values: Any) -> str:
@@ -55,6 +57,15 @@ def _loops(profile: Profile) -> dict[str, Any]:
     }
 
 
+def _over_time(profile: Profile) -> dict[str, Any]:
+    found = steps.found_in(profile)
+    return {
+        "overTime": timeline.document(profile, _TIME_BINS),
+        "steps": steps.document(profile, _MOST_STEPS),
+        "aboutSteps": steps.sentence(profile, *found) if found else NO_RHYTHM,
+    }
+
+
 def trial_page(
     result: Result, metric: int, overhead: Overhead | None, of_trace: dict[str, Any]
 ) -> str:
@@ -62,7 +73,13 @@ def trial_page(
     notes = overview.caveats(result) + ([overview.overhead_sentence(overhead)] if overhead else [])
     return _render(
         "trial.html",
-        {**page_data(profile), **_loops(profile), "metric": metric, **of_trace},
+        {
+            **page_data(profile),
+            **_loops(profile),
+            **_over_time(profile),
+            "metric": metric,
+            **of_trace,
+        },
         title=overview.title(result),
         facts=overview.facts(result),
         notes=notes,

@@ -17,7 +17,7 @@ from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.report.query import Query
 from taucmd.report.text import resource_notes, tables
-from taucmd.report.views import flat, top_down
+from taucmd.report.views import flat, steps, top_down
 
 _FUNCTION_ROWS, _TREE_ROWS, _FINDINGS = 6, 8, 5
 
@@ -37,7 +37,10 @@ def outcome(record: TrialRecord) -> str:
 
 def facts(result: Result) -> str:
     parts = [outcome(result.record)] if result.record else []
-    parts += [seconds(result.elapsed)] if result.elapsed is not None else []
+    if result.elapsed is not None:
+        whole = result.record and result.record.elapsed
+        is_part = whole and result.profile and result.profile.is_partial
+        parts.append(seconds(result.elapsed) + (f" of {seconds(whole or 0)}" if is_part else ""))
     if profile := result.profile:
         parts.append(counted(profile.rank_count, "rank"))
         if len(profile.threads) > profile.rank_count:
@@ -71,9 +74,10 @@ def efficiency_sentences(profile: Profile) -> list[str]:
     if found.mpi_share is not None:
         sent = mpi.sent(profile)
         messages = f"; {counted(sent.count, 'message')}, {size(sent.total)}" if sent else ""
-        sentences.append(
-            f"MPI share: {found.mpi_share:.0%} between MPI_Init and MPI_Finalize{messages}."
+        when = (
+            "in this part of the run" if profile.is_partial else "between MPI_Init and MPI_Finalize"
         )
+        sentences.append(f"MPI share: {found.mpi_share:.0%} {when}{messages}.")
     sentence = (
         f"Efficiency: parallel {overall.parallel:.2f} = load balance {overall.load_balance:.2f} x "
         f"communication {overall.communication:.2f}"
@@ -135,6 +139,8 @@ def overview(result: Result, query: Query, overhead: Overhead | None, limited: b
             top_down.text(profile, replace(query, limit=_TREE_ROWS) if limited else query, limited)
         )
     closing = [*efficiency_sentences(result.whole or profile), *resource_notes.sentences(profile)]
+    if found_steps := steps.found_in(profile):
+        closing.append(f"{steps.sentence(profile, *found_steps)} See --view steps.")
     closing += [overhead_sentence(overhead)] if overhead else []
     closing.append(f"Next: tau trial show {shlex.quote(result.label)} --html report.html")
     return "\n\n".join([*sections, "\n".join(map(tables.paragraph, closing))])

@@ -35,8 +35,12 @@ void tau_may_have_blocked(const void *function, void *frame, uint64_t start) {
     else if (!call || call->address != (uintptr_t)function)
       call = tau_called_node(thread, TAU_FRAME, function, frame, 0);
     struct tau_node *node = call ? tau_marker(&thread->samples, call, TAU_OFF_CPU) : NULL;
-    if (node) node->ticks += blocked;
-    if (node && thread->trace.at) tau_trace_blocked(thread, call, blocked, now);
+    if (node) {
+      node->ticks += blocked;
+      TAU_EACH_FEATURE(was_absent, thread, node, start, start + blocked);
+      TAU_EACH_FEATURE(accounted, thread, now);
+      if (thread->trace.at) tau_trace_blocked(thread, call, blocked, now);
+    }
   }
   errno = saved_errno;
   tau_release(thread);

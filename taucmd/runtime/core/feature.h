@@ -27,6 +27,14 @@ struct tau_feature {
   void (*poll)(struct tau_thread *);
   /* More than `long_ticks` have passed since the last event. The thread's state is claimed. */
   void (*long_gap)(struct tau_thread *, uint64_t now);
+  /* Likewise. It has turned out that the thread was off the CPU, in `node`, between these ticks. */
+  void (*was_absent)(struct tau_thread *, const struct tau_node *node, uint64_t from, uint64_t to);
+  /* Likewise. After a wait, all its time up to now is with the right nodes. */
+  void (*accounted)(struct tau_thread *, uint64_t now);
+  /* Likewise. The innermost timer is about to close, and the call is due a mark. */
+  void (*mark_call)(struct tau_thread *, uint64_t now);
+  /* Likewise. The program has begun or ended a part that it wants measured. */
+  void (*part_changed)(struct tau_thread *);
 };
 
 extern TAU_HIDDEN bool tau_polls; /* A feature that polls sets this as the process starts. */

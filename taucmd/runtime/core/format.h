@@ -32,6 +32,10 @@ enum tau_block_kind {
   TAU_BLOCK_FACT, /* key, NUL, value, NUL */
   TAU_BLOCK_PLACEMENT,
   TAU_BLOCK_SNAPSHOT,
+  TAU_BLOCK_AXIS,
+  TAU_BLOCK_STRIP, /* These three are the pieces of a thread's series, in order. */
+  TAU_BLOCK_SLICES,
+  TAU_BLOCK_MARKS,
 };
 
 #define TAU_WITHDRAWN "\x18" /* as the value of a fact that no longer holds */
@@ -76,7 +80,9 @@ struct tau_node {
   uint8_t kind;
   uint8_t flags;
   uint16_t module; /* 0: none */
-  uint32_t depth;
+  uint16_t depth;
+  /* Of a timer: 0 if its calls get no marks; else one call in 2 ** (mark_level - 1) does. */
+  uint16_t mark_level;
 };
 
 struct tau_event {
@@ -149,9 +155,43 @@ struct tau_snapshot_record {
   struct tau_registers first, second;
 };
 
-struct tau_nodes_block {
+/* A thread's time axis is three series, each of which is thinned out when it is full. */
+enum tau_series { TAU_STRIP, TAU_SLICES, TAU_MARKS, TAU_SERIES };
+#define TAU_PIECE_ITEMS 512
+
+struct tau_axis_record {
   struct tau_block block;
-  struct tau_thread_record *thread; /* nodes follow, from the next slot on */
+  struct tau_thread_record *thread;
+  uint64_t cell_ticks;
+  uint32_t counts[TAU_SERIES];
+  uint32_t is_thinning[TAU_SERIES]; /* A kill has then left that series unusable. */
+};
+
+/* The strip has a cell for every `cell_ticks` since the thread's start. It holds the slot of the
+ * node that the thread was in, or 0 if that is not yet known. */
+typedef uint32_t tau_cell;
+#define TAU_SAMPLE_ENDS_HERE ((tau_cell)1 << 31)
+
+/* A slice has a reading of each value that changed in it, and then one that ends it. */
+struct tau_reading {
+  uint32_t word;  /* the value's offset in the file, over 8; or one of the two below */
+  uint32_t calls; /* of its node so far; at a slice's end, the resident kilobytes or 0 */
+  uint64_t value; /* at a slice's end, the time */
+};
+enum { TAU_SLICE_END, TAU_LASTING_SLICE_END };
+
+/* One call of a timer. */
+struct tau_mark {
+  uint32_t slot;
+  uint32_t number; /* from 1 */
+  uint64_t start, end;
+};
+
+/* What a block holds follows from its next slot on: nodes, or the items of a series. */
+struct tau_thread_block {
+  struct tau_block block;
+  struct tau_thread_record *thread;
+  struct tau_thread_block *next; /* of nodes: the next block of the same table */
 };
 
 struct tau_module_record {

@@ -38,6 +38,7 @@ struct tau_thread {
   uintptr_t stack_base; /* frames beyond this one only started the thread */
   struct tau_unwinder *unwinder;
   struct tau_path_cache *paths;
+  struct tau_axis *axis;    /* see axis/axis.h; NULL until it is needed */
   bool samples_brief_calls; /* see tau_brief_begin */
   struct tau_frame first_frames[48];
 };

@@ -27,6 +27,10 @@ uint64_t tau_after_long_gap(struct tau_thread *thread, uint64_t now) {
   return now;
 }
 
+void tau_mark_call(struct tau_thread *thread, uint64_t now) {
+  TAU_EACH_FEATURE(mark_call, thread, now);
+}
+
 void tau_refill_trace(struct tau_thread *thread) { TAU_EACH_FEATURE(trace_full, thread); }
 
 /* A signal stack or a coroutine's stack says nothing about the frames on the thread's own. */

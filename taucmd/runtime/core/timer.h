@@ -91,7 +91,15 @@ TAU_INLINE void tau_push(struct tau_thread *thread, struct tau_node *node, uintp
   tau_push_now(thread, node, sp, now);
 }
 
+/* Whether a timer's latest call is due a mark on the time axis. */
+TAU_INLINE bool tau_is_due_mark(const struct tau_node *node) {
+  return node->mark_level && !((node->calls - 1) & ((UINT64_C(1) << (node->mark_level - 1)) - 1));
+}
+
+void tau_mark_call(struct tau_thread *thread, uint64_t now);
+
 TAU_INLINE void tau_pop(struct tau_thread *thread, uint64_t now) {
+  if (TAU_UNLIKELY(tau_is_due_mark(thread->top->node))) tau_mark_call(thread, now);
   tau_trace_of(thread);
   tau_pop_now(thread, now);
 }

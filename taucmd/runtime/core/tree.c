@@ -11,6 +11,8 @@
 #define DEPTH_WHEN_FULL 3
 #define MAX_BLOCK ((size_t)64 << 10)
 
+bool tau_marks_calls;
+
 static size_t bucket_count(const struct tau_table *table) {
   return (size_t)1 << (64 - table->shift);
 }
@@ -51,10 +53,12 @@ static void grow_buckets(struct tau_table *table) {
 static struct tau_node *allocate(struct tau_table *table, size_t size) {
   if ((size_t)(table->end - table->free) < size) {
     size_t wanted = (table->count + 8) * TAU_SLOT;
-    struct tau_nodes_block *nodes =
+    struct tau_thread_block *nodes =
         tau_store_block(TAU_BLOCK_NODES, wanted < MAX_BLOCK ? wanted : MAX_BLOCK);
     if (!nodes) return NULL;
     nodes->thread = table->thread;
+    *(table->last_block ? &table->last_block->next : &table->first_block) = nodes;
+    table->last_block = nodes;
     table->free = (char *)nodes + TAU_SLOT;
     table->end = (char *)nodes + nodes->block.size;
   }
@@ -70,6 +74,7 @@ static struct tau_node *add(struct tau_table *table, struct tau_node like) {
   node->flags = like.flags;
   node->module = like.module;
   node->depth = like.parent ? like.parent->depth + 1 : 0;
+  node->mark_level = tau_marks_calls && like.totals;
   __atomic_store_n(&node->kind, like.kind, __ATOMIC_RELEASE); /* See tau_store_each_node. */
   link_node(table->buckets, table->shift, node);
   if (++table->count > bucket_count(table) / 2) grow_buckets(table);

@@ -13,6 +13,7 @@ struct tau_table {
   unsigned shift; /* 64 - log2(number of buckets) */
   size_t count;
   char *free, *end; /* what is left of the newest block */
+  struct tau_thread_block *first_block, *last_block;
   struct tau_thread_record *thread;
   struct tau_node *first_buckets[128];
 };
@@ -29,6 +30,8 @@ TAU_INLINE struct tau_node *tau_find(struct tau_table *table, struct tau_node *p
     node = node->next;
   return node;
 }
+
+extern TAU_HIDDEN bool tau_marks_calls; /* New timers start with a `mark_level` of 1. */
 
 void tau_table_init(struct tau_table *table, struct tau_thread_record *thread);
 void tau_table_free(struct tau_table *table);

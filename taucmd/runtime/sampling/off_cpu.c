@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "core/clock.h"
+#include "core/feature.h"
 #include "core/schedstat.h"
 
 #define MIN_ABSENCE_NS 20000 /* less than this is an interrupt, or the two clocks' jitter */
@@ -131,15 +132,20 @@ static struct absence look(struct tau_thread *thread, uint64_t now) {
 /* A library's timer names the call that blocked already, so it keeps that time. */
 static void charge(struct tau_thread *thread, struct tau_node *timer, struct absence absence) {
   struct tau_node *node;
-  if (absence.for_core && (node = tau_core_wait(&thread->samples, timer)))
+  uint64_t now = thread->record->checked_ticks, woken = now - absence.for_core;
+  if (absence.for_core && (node = tau_core_wait(&thread->samples, timer))) {
     node->ticks += absence.for_core;
-  if (absence.blocked && timer->kind != TAU_LIBRARY &&
-      (node = tau_marker(&thread->samples, timer, TAU_OFF_CPU))) {
+    TAU_EACH_FEATURE(was_absent, thread, node, woken, now);
+  }
+  if (!absence.blocked) return;
+  node = timer->kind == TAU_LIBRARY ? NULL : tau_marker(&thread->samples, timer, TAU_OFF_CPU);
+  if (node) {
     node->ticks += absence.blocked;
     unowned.node = node;
     unowned.ticks = absence.blocked;
-    unowned.found_at = thread->record->checked_ticks;
+    unowned.found_at = now;
   }
+  TAU_EACH_FEATURE(was_absent, thread, node ? node : timer, woken - absence.blocked, woken);
 }
 
 /* Of that, what can have been in a call that began at `start`. */

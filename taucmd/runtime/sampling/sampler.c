@@ -136,6 +136,9 @@ static void on_long_gap(struct tau_thread *thread, uint64_t now) {
   if (!self.running || now - thread->record->last_ticks <= tau_as_ticks(TAU_LONG_GAP_NS)) return;
   int saved_errno = errno;
   if (source) tau_account_off_cpu(thread, thread->record->current, now);
+  /* An OpenMP worker that is catching up has yet to share out the gap between two timers. */
+  if (thread->record->released_ticks <= thread->record->last_ticks)
+    TAU_EACH_FEATURE(accounted, thread, now);
   tau_poll(thread, false);
   errno = saved_errno;
 }

@@ -41,7 +41,7 @@ bool tau_return_quick(uintptr_t hook_return, uintptr_t sp) {
   tau_claim(thread, sp);
   struct tau_frame *top = thread->top;
   bool done = top->sp > sp && tau_cannot_patch;
-  if (top->sp == sp && !tau_should_throttle(top->node->totals)) {
+  if (top->sp == sp && !tau_should_throttle(top->node->totals) && !tau_is_due_mark(top->node)) {
     uint64_t now = tau_arch_counter();
     if ((done = is_ordinary(thread, now))) {
       tau_charge(thread, now);

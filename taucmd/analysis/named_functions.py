@@ -1,0 +1,29 @@
+"""Which functions a user means by a name."""
+
+import numpy as np
+
+from taucmd.analysis.short_names import display_names
+from taucmd.data.columns import Flags
+from taucmd.data.profile import Profile
+from taucmd.errors import TauError, suggestion
+from taucmd.select_file import split_name
+
+
+def functions_named(profile: Profile, name: str, flag: str) -> Flags:
+    """Those with that whole name; else without their parameters, their scope or their case."""
+    functions = profile.functions
+    bare = [split_name(function.name)[0] for function in functions]
+    shown = display_names(functions)
+    spellings = (
+        [name in (each.name, each.symbol) for each in functions],
+        [name in pair for pair in zip(bare, shown, strict=True)],
+        [each.endswith(f"::{name}") for each in bare],
+        [each.casefold() == name.casefold() for each in bare],
+    )
+    for matches in spellings:
+        if name and any(matches):
+            return np.array(matches)
+    raise TauError(
+        f"{flag}: no function or range '{name}'.{suggestion(name, bare)} "
+        "See: tau trial show --view flat --limit 0"
+    )

@@ -1,0 +1,266 @@
+"""A run's time steps: when each began and ended."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from taucmd.analysis import rhythms
+from taucmd.analysis.named_functions import functions_named
+from taucmd.analysis.rhythms import Rhythm, Timer
+from taucmd.data import intervals
+from taucmd.data.axis import TIME, Axis, Course, Marks
+from taucmd.data.columns import Flags, Floats, Ints
+from taucmd.data.numbering import run_starts
+from taucmd.data.profile import Profile
+from taucmd.errors import TauError
+from taucmd.progress import tracked
+
+_RANKS_TRIED = 2  # The first may only hand out work.
+_FEW = 5  # steps at each end, whose gaps are like that before the first and after the last
+_LONGEST_OUTER_GAP = 3  # times that of those steps
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Steps are numbered from 1. In a long run only some have their own end: those in between
+    share the time evenly."""
+
+    numbers: Ints  # of steps, from 0 for the start of the first, up to the last
+    ends: Ints  # of those steps
+    thread: int  # of the axis
+    rhythm: Rhythm
+    ends_with_call: bool  # If not, a step starts with a call.
+    marker: int  # the function of that call
+    others: list[Rhythm] = field(default_factory=list)
+    counted: Floats | None = None  # the nanoseconds of each group, if not all of them count
+
+    @property
+    def count(self) -> int:
+        return int(self.numbers[-1])
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The rest are of each group of steps that share their time."""
+        return np.diff(self.numbers)
+
+    @cached_property
+    def seconds(self) -> Floats:
+        """Of each of its steps."""
+        lengths = np.diff(self.ends) if self.counted is None else self.counted
+        return lengths / 1e9 / self.sizes
+
+    def end_of(self, numbers: Ints | int) -> Ints:
+        return np.round(np.interp(numbers, self.numbers, self.ends)).astype(np.int64)
+
+    def intervals_of(self, groups: Flags) -> Ints:
+        return np.column_stack([self.ends[:-1], self.ends[1:]])[groups]
+
+    def inside(self, measured: Ints) -> Flags:
+        """Which groups lie mostly in these intervals."""
+        starts, ends = self.ends[:-1], self.ends[1:]
+        return (
+            2 * intervals.overlaps(starts, np.maximum(ends, starts + 1), measured) > ends - starts
+        )
+
+
+def _at_every_step(timer: Timer, burst: int, is_last: bool) -> Marks:
+    """The marks of the first or of the last call of each burst, numbered by their step."""
+    marks = timer.marks
+    marks = marks.where(marks.number % burst == (0 if is_last else 1) % burst)
+    return Marks(marks.thread, marks.node, (marks.number - 1) // burst + 1, marks.start, marks.end)
+
+
+class _Bounds:
+    """Between the last call of one step and the first of the next there is a gap, in which the
+    program may do most of its work. That belongs to the next step if it also comes before the first
+    step, and to the same step if it also comes after the last."""
+
+    def __init__(self, axis: Axis, thread: int, course: Course, rhythm: Rhythm) -> None:
+        self._course, self._count = course, rhythm.count
+        self._period = int(axis.extents.sampling_period[thread])
+        self._life = int(axis.extents.start[thread]), int(axis.extents.end[thread])
+        self.first_timer = rhythm.timers[0]
+        self.last_timer = max(rhythm.timers, key=lambda timer: timer.marks.end[0])
+        self._first = _at_every_step(self.first_timer, rhythm.burst, False)
+        self._last = _at_every_step(self.last_timer, rhythm.burst, True)
+        self._start, self._end = (
+            self._time(self._first, "start", 1),
+            self._time(self._last, "end", self._count),
+        )
+        # The stays of a gap's work are known by their call paths.
+        targets, stays = axis.plan.targets, course.stays
+        self._paths = targets.path[stays.node]
+        in_loop = (stays.start >= self._start) & (stays.end <= self._end)
+        self._is_the_loops = np.isin(self._paths, self._paths[in_loop]) | (self._paths < 0)
+        self.head, self.tail = self._head(), self._tail()
+
+    def _time(self, marks: Marks, side: str, number: int) -> int:
+        """Past the marks, calls are taken to go on at the rate of the nearest ones."""
+        times, numbers = getattr(marks, side), marks.number
+        if len(marks) > 1 and not numbers[0] <= number <= numbers[-1]:
+            near, next_one = (0, 1) if number < numbers[0] else (-1, -2)
+            rate = (times[next_one] - times[near]) / (numbers[next_one] - numbers[near])
+            return int(np.clip(times[near] + rate * (number - numbers[near]), *self._life))
+        return int(np.interp(number, numbers, times))
+
+    def _usual_gap(self, steps: range) -> int:
+        gaps = [
+            self._time(self._first, "start", step + 1) - self._time(self._last, "end", step)
+            for step in steps
+            if 1 <= step < self._count
+        ]
+        return max(int(np.median(gaps)), 0) if gaps else 0
+
+    def _outer_gap(self, usual: int, room: int, of_the_loop: int) -> int:
+        """Samples cannot tell a short gap, which is then taken to be like the others."""
+        if usual < 2 * self._period:
+            return min(usual, room)
+        return max(min(of_the_loop, room, _LONGEST_OUTER_GAP * usual), 0)
+
+    def _head(self) -> int:
+        stays, marks = self._course.stays, self._course.marks
+        room = self._start - int(marks.end[marks.end <= self._start].max(initial=self._life[0]))
+        foreign = stays.end[~self._is_the_loops & (stays.end <= self._start)]
+        of_the_loop = self._start - int(foreign.max(initial=self._life[0]))
+        return self._outer_gap(self._usual_gap(range(1, _FEW)), room, of_the_loop)
+
+    def _tail(self) -> int:
+        stays, marks = self._course.stays, self._course.marks
+        room = int(marks.start[marks.start >= self._end].min(initial=self._life[1])) - self._end
+        foreign = stays.start[~self._is_the_loops & (stays.end > self._end)]
+        of_the_loop = int(foreign.min(initial=self._life[1])) - self._end
+        return self._outer_gap(
+            self._usual_gap(range(self._count - _FEW, self._count)), room, of_the_loop
+        )
+
+    def ends(self, with_call: bool) -> tuple[Ints, Ints]:
+        """The numbers of some steps, and their ends."""
+        if with_call:
+            numbers, times = self._last.number, self._last.end
+            start, end = self._start - self.head, self._end
+        else:
+            numbers, times = self._first.number - 1, self._first.start
+            start, end = self._start, self._end + self.tail
+        is_inner = (numbers > 0) & (numbers < self._count)
+        ends = np.maximum.accumulate(np.concatenate([[start], times[is_inner], [end]]))
+        return np.concatenate([[0], numbers[is_inner], [self._count]]), ends
+
+
+def _steps(
+    profile: Profile,
+    axis: Axis,
+    thread: int,
+    course: Course,
+    found: list[Rhythm],
+    with_call: bool | None = None,
+) -> Steps:
+    bounds = _Bounds(axis, thread, course, found[0])
+    if with_call is None and abs(bounds.head - bounds.tail) > max(bounds.head, bounds.tail) / 2:
+        with_call = bounds.head > bounds.tail
+    elif with_call is None:  # A step works, and then communicates.
+        with_call = profile.functions[bounds.last_timer.function].is_mpi
+    marker = bounds.last_timer if with_call else bounds.first_timer
+    return Steps(*bounds.ends(with_call), thread, found[0], with_call, marker.function, found[1:])
+
+
+def _from_slices(course: Course, start: int, timers: list[Timer]) -> Timer:
+    """For calls that have no marks: the first in each slice is taken to be at its start."""
+    changes, ends = course.changes, course.slices.end
+    is_own = np.isin(changes.node, [timer.node for timer in timers]) & (changes.counter == TIME)
+    calls = np.bincount(changes.slice[is_own], changes.calls[is_own], len(ends)).astype(np.int64)
+    used, none = np.flatnonzero(calls), np.zeros(np.count_nonzero(calls), np.int64)
+    numbers, starts = (np.cumsum(calls) - calls + 1)[used], np.append(start, ends)[used]
+    marks = Marks(none, none, numbers, starts, starts + (ends[used] - starts) // calls[used])
+    return Timer(timers[0].node, timers[0].function, int(calls.sum()), marks)
+
+
+def _named_rhythm(course: Course, start: int, named: list[Timer], timers: list[Timer]) -> Rhythm:
+    """Each call of those timers is a step, on whichever path."""
+    calls = sum(timer.calls for timer in named)
+    if all(timer.has_every_call for timer in named):
+        marks = Marks.joined(timer.marks for timer in named)
+        marks = marks.where(np.argsort(marks.start, kind="stable"))
+        marks.number[:] = np.arange(1, calls + 1)
+        return Rhythm([Timer(named[0].node, named[0].function, calls, marks)], 1)
+    if len(named) == 1 and len(named[0].marks) > 1:
+        return Rhythm(named, 1)
+    alike = rhythms.rhythm_of(named[0], timers) if len(named) == 1 else None
+    return alike or Rhythm([_from_slices(course, start, named)], 1)
+
+
+def _first_threads(profile: Profile, axis: Axis) -> Ints:
+    """Of each rank."""
+    return axis.threads[run_starts(profile.rank_of)]
+
+
+def _at_name(profile: Profile, axis: Axis, name: str) -> Steps:
+    is_named = functions_named(profile, name, "--step-at")
+    callers = profile.flat.of_items(is_named)
+    for thread, course in axis.courses(
+        axis.threads[np.unique(callers.thread[callers.calls > 0])[:1]]
+    ):
+        timers = rhythms.timers_of(profile, axis, course)
+        if named := [timer for timer in timers if is_named[timer.function]]:
+            rhythm = _named_rhythm(course, int(axis.extents.start[thread]), named, timers)
+            found = _steps(profile, axis, thread, course, [rhythm])
+            return replace(found, marker=named[0].function)
+    raise TauError(
+        f"{name} was only sampled, so its calls were not counted. Name an MPI call, an OpenMP "
+        "region, a range or a timer; or time it with: tau measurement edit --compiler-inst always"
+    )
+
+
+def steps_of(profile: Profile) -> Steps | None:
+    """All of the run's, whatever part the profile has. None without a time axis or a rhythm."""
+    if not (axis := profile.axis):
+        return None
+    if axis.step_name:
+        return _at_name(profile, axis, axis.step_name)
+    for thread, course in axis.courses(_first_threads(profile, axis)[:_RANKS_TRIED]):
+        if found := rhythms.steady_rhythms(profile, axis, thread, course):
+            return _steps(profile, axis, thread, course, found)
+    return None
+
+
+def time_within(axis: Axis, steps: Steps) -> Steps:
+    """With only the time on the axis's call paths: by their calls' marks, or else by samples."""
+    if axis.on_paths is None:
+        return steps
+    [(_, course)] = axis.courses(np.array([steps.thread]))
+    targets, is_inside = axis.plan.targets, np.append(axis.on_paths, False)
+    paths = np.where(targets.path >= 0, targets.path, targets.path[targets.timer])
+    is_outermost = is_inside[paths] & ~is_inside[paths[targets.caller]]
+    marks = course.marks.where(is_outermost[course.marks.node])
+    changes = course.changes.where(
+        is_outermost[course.changes.node] & (course.changes.counter == TIME)
+    )
+    stays = course.stays.where(is_inside[paths[course.stays.node]])
+    is_timed = (
+        is_inside[paths[targets.timer[stays.node]]].all() and len(marks) == changes.calls.sum()
+    )
+    spans = np.column_stack([marks.start, marks.end] if is_timed else [stays.start, stays.end])
+    spans = spans[np.argsort(spans[:, 0])]
+    return replace(steps, counted=intervals.overlaps(steps.ends[:-1], steps.ends[1:], spans))
+
+
+def on_each_rank(
+    profile: Profile, axis: Axis, steps: Steps, first: int, last: int
+) -> tuple[Ints, Ints]:
+    """For each thread, when these steps began and ended in its rank. Ranks need not keep step, nor
+    hosts' clocks agree. A rank that makes other calls gets the times that `steps` has."""
+    times = np.tile(steps.end_of(np.array([first - 1, last])), (len(profile.ranks), 1))
+    nodes = {timer.node for timer in steps.rhythm.timers}
+    leaders = _first_threads(profile, axis)
+    for rank, (thread, course) in enumerate(
+        tracked(axis.courses(leaders), len(leaders), "Finding the steps")
+    ):
+        timers = rhythms.timers_of(profile, axis, course) if thread != steps.thread else []
+        calls = steps.rhythm.timers[0].calls
+        own = [t for t in timers if t.node in nodes and t.calls == calls and len(t.marks) > 1]
+        if len(own) == len(nodes):
+            own.sort(key=lambda timer: timer.marks.start[0])
+            found = [Rhythm(own, len(own), steps.rhythm.burst)]
+            alike = _steps(profile, axis, thread, course, found, steps.ends_with_call)
+            times[rank] = alike.end_of(np.array([first - 1, last]))
+    return times[profile.rank_of, 0], times[profile.rank_of, 1]

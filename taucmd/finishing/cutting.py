@@ -1,0 +1,164 @@
+"""What one thread measured in some intervals of its time axis.
+
+A slice that lies inside the intervals counts whole, and so exactly. Of one that their edge cuts,
+each timer has the part that its calls' marks show, or else its samples, or else an even share.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from taucmd.data import intervals
+from taucmd.data.axis import TIME, Course, Values
+from taucmd.data.columns import Flags, Floats, Ints, sum_by
+from taucmd.data.numbering import spans_of
+from taucmd.data.targets import Targets, Use
+from taucmd.finishing.sharing import Cells
+
+_EVEN_SHARE = 1e-3  # how much that counts beside the samples
+_MOST_IN_A_STAY = 1 << 15  # The strip has fewer cells.
+
+
+class Counted(NamedTuple):
+    node: Ints
+    counter: Ints
+    amount: Floats
+
+
+class Cut(NamedTuple):
+    cells: Cells  # of thread 0: calls and nanoseconds
+    counted: Counted
+    values: Values  # in the slices that the intervals touch
+    value_shares: Floats  # how much of each of those is inside
+    stray_wait: float
+
+
+def _with_timers(targets: Targets, nodes: Ints) -> Ints:
+    """Those nodes, and all timers around them."""
+    found = np.union1d(nodes, targets.timer[nodes])
+    while len(more := np.setdiff1d(targets.caller[found[found >= 0]], found)):
+        found = np.union1d(found, more)
+    return found[found >= 0]
+
+
+class Cutter:
+    """Its own arrays have an entry for each of the thread's `nodes`."""
+
+    def __init__(self, targets: Targets, course: Course, root: int, start: int) -> None:
+        self._course, self._starts = course, np.append(start, course.slices.end[:-1])
+        _, changes, values, stays, marks = course
+        used = np.concatenate([[root], changes.node, values.node, stays.node, marks.node])
+        self.nodes = nodes = _with_timers(targets, np.unique(used))
+        self._use = targets.use[nodes]
+        timers = targets.timer[nodes]
+        self._timer = np.searchsorted(nodes, np.where(timers >= 0, timers, root))
+        self._changed, self._stayed, self._marked = (
+            np.searchsorted(nodes, rows.node) for rows in (changes, stays, marks)
+        )
+        self._is_time = changes.counter == TIME
+        calls = self._by_node(self._changed, changes.calls * self._is_time)
+        self._has_all_marks = (calls > 0) & (
+            np.bincount(self._marked, minlength=len(nodes)) == calls
+        )
+        # No other timer runs inside these, so their marks give their time.
+        self._is_exact = self._has_all_marks & ~np.isin(nodes, targets.caller[nodes])
+
+    def _by_node(self, places: Ints, values: Floats | Ints | Flags) -> Floats:
+        return sum_by(places, values, len(self.nodes))
+
+    @cached_property
+    def _stays_by_slice(self) -> tuple[Ints, Ints, Ints, Ints]:
+        """For each piece of a stay in one slice: its node, its slice, its start and its end."""
+        stays, ends = self._course.stays, self._course.slices.end
+        rows, starts, stops = intervals.pieces(
+            stays.start, stays.end, np.column_stack([self._starts, ends])
+        )
+        slices = np.minimum(np.searchsorted(ends, starts, "right"), len(ends) - 1)
+        return self._stayed[rows], slices, starts, stops
+
+    @cached_property
+    def _samples(self) -> tuple[Ints, Ints, Floats, Ints]:
+        """For each its node, its time, the time that it stands for, and 1. The time before an
+        absence is of the sample after it, and so has an entry with 0."""
+        stays = self._course.stays
+        counts = np.clip(stays.samples, 1, _MOST_IN_A_STAY)
+        rows = np.repeat(np.arange(len(stays)), counts)
+        weights = ((stays.end - stays.start) / counts)[rows]
+        times = stays.end[rows] - (spans_of(np.zeros_like(counts), counts) * weights).astype(
+            np.int64
+        )
+        return self._stayed[rows], times, weights, np.minimum(stays.samples, 1)[rows]
+
+    def _seen_shares(self, rows: Ints, even: Floats, wanted: Ints) -> Floats:
+        """For those changes, the share of their node's stays in their slice that is wanted."""
+        node, number, starts, ends = self._stays_by_slice
+        is_cut = (even[number] > 0) & (even[number] < 1)
+        node, number, starts, ends = (each[is_cut] for each in (node, number, starts, ends))
+        # A stay counts for its timer, and a wait's for itself too.
+        others = np.flatnonzero(self._timer[node] != node)
+        pieces = np.append(np.arange(len(node)), others)
+        keys = np.append(self._timer[node], node[others]) * len(even) + number[pieces]
+        slices, changed = self._course.changes.slice[rows], self._changed[rows]
+        changed = np.where(self._is_time[rows], changed, self._timer[changed])
+        distinct, places = np.unique(
+            np.append(keys, changed * len(even) + slices), return_inverse=True
+        )
+        inside, whole = (
+            sum_by(places[: len(keys)], lengths[pieces], len(distinct))[places[len(keys) :]]
+            for lengths in (intervals.overlaps(starts, ends, wanted), ends - starts)
+        )
+        weight = _EVEN_SHARE * (self._course.slices.end - self._starts)[slices]
+        shares: Floats = (inside + weight * even[slices]) / (whole + weight)
+        return shares
+
+    def _times(self, amounts: Floats, is_cut: Flags, in_marks: Floats, length: float) -> Floats:
+        """`amounts` go with the changes. The timers' times are made to add up to the length."""
+        sure = self._by_node(self._changed, amounts * (self._is_time & ~is_cut))
+        guessed = self._by_node(self._changed, amounts * (self._is_time & is_cut))
+        guessed[self._has_all_marks[self._timer] & (in_marks[self._timer] == 0)] = 0
+        sure[self._is_exact], guessed[self._is_exact] = in_marks[self._is_exact], 0
+        is_timer = self._use == Use.TIMER
+        if (total := guessed[is_timer].sum()) > 0:
+            guessed *= max(length - sure[is_timer].sum(), 0) / total
+        return np.maximum(sure + guessed, 0)
+
+    def cut(self, wanted: Ints) -> "Cut":
+        slices, changes, values, _, marks = self._course
+        covered = intervals.overlaps(self._starts, slices.end, wanted)
+        lengths = slices.end - self._starts
+        # A slice without length can still have calls.
+        is_inside = intervals.overlaps(slices.end - 1, slices.end, wanted)
+        even = np.divide(covered, lengths, out=is_inside, where=lengths > 0)
+        shares = even[changes.slice]
+        is_cut = (shares > 0) & (shares < 1)
+        estimated_calls = self._by_node(self._changed, changes.calls * shares * self._is_time)
+        shares[is_cut] = self._seen_shares(np.flatnonzero(is_cut), even, wanted)
+
+        in_calls = intervals.overlaps(marks.start, np.maximum(marks.end, marks.start + 1), wanted)
+        amounts = changes.amount * shares
+        times = self._times(amounts, is_cut, self._by_node(self._marked, in_calls), covered.sum())
+        # A call that began before the intervals counts too.
+        calls = np.maximum(np.round(estimated_calls), (times >= 1) & (self._use == Use.TIMER))
+        calls = np.where(self._has_all_marks, self._by_node(self._marked, in_calls > 0), calls)
+
+        is_sample = self._use == Use.SAMPLE
+        node, when, weight, count = self._samples
+        is_taken = intervals.overlaps(when - 1, when, wanted)
+        times[is_sample] = self._by_node(node, weight * is_taken)[is_sample]
+        calls[is_sample] = self._by_node(node, count * is_taken)[is_sample]
+
+        # An event comes with a call, so it follows where the marks correct the calls.
+        is_corrected = self._has_all_marks & self._is_exact & (estimated_calls > 0)
+        corrections = np.divide(calls, estimated_calls, out=np.ones(len(calls)), where=is_corrected)
+        parts = (
+            even[values.slice] * corrections[self._timer[np.searchsorted(self.nodes, values.node)]]
+        )
+        counted = ~self._is_time & (amounts != 0)
+        return Cut(
+            Cells(np.zeros(len(calls), np.int64), self.nodes, np.column_stack([calls, times])),
+            Counted(changes.node[counted], changes.counter[counted], amounts[counted]),
+            values.where(parts > 0),
+            parts[parts > 0],
+            float(slices.stray_wait @ even),
+        )
