@@ -188,10 +188,14 @@ def _is_beyond_cache(loop: Loop, setting: Setting) -> bool:
     return bool(footprint and setting.cache and footprint >= 1.5 * setting.cache)
 
 
+def _streaming_rate(setting: Setting) -> float:
+    return setting.bandwidth / 2 if setting.bandwidth else _LEAST_BANDWIDTH
+
+
 def _streams_from_memory(loop: Loop, setting: Setting) -> bool:
     """So fast that better instructions would only make it wait."""
-    least = setting.bandwidth / 2 if setting.bandwidth else _LEAST_BANDWIDTH
-    return _is_beyond_cache(loop, setting) and (loop.memory.bytes_a_second or 0) >= least
+    rate = loop.memory.bytes_a_second or 0
+    return _is_beyond_cache(loop, setting) and rate >= _streaming_rate(setting)
 
 
 def _memory_evidence(loop: Loop, setting: Setting) -> dict[str, float | str | None]:
@@ -228,7 +232,8 @@ def _streaming(loop: Loop, setting: Setting) -> Diagnosis | None:
     is_near_limit = bool(rate and setting.bandwidth and rate >= _NEAR_LIMIT * setting.bandwidth)
     if not _is_beyond_cache(loop, setting) or not (share >= _MOSTLY or is_near_limit):
         return None
-    if rate and not _streams_from_memory(loop, setting):
+    known_rate = rate or loop.memory.peak_bytes_a_second
+    if known_rate and known_rate < _streaming_rate(setting):
         return None  # It works on what it has fetched for a good while.
     says = (
         f"goes through about {size(loop.memory.footprint or 0)} with "

@@ -77,6 +77,7 @@ class Memory:
     bytes_a_pass: int | None = None
     passes_a_second: float | None = None  # of one thread
     bytes_a_second: float | None = None  # likewise; those that it comes back to at once count once
+    peak_bytes_a_second: float | None = None  # in its faster moments, however uneven its pace
     faults_a_second: float | None = None  # page faults, likewise
     faulting_share: float = 0  # of the loop's time, that which the kernel took for them
     is_first_touch: bool = False  # They made the process larger than it had ever been.

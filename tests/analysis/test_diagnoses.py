@@ -31,6 +31,15 @@ def test_a_sparse_product_is_not_told_to_vectorize():
     assert diagnosis(product, replace(SETTING, bandwidth=60e9)) is None
 
 
+@pytest.mark.parametrize(("peak", "is_bound"), [(0.4e9, False), (13e9, True)])
+def test_a_blocked_loop_with_an_uneven_pace_is_not_memory_bound(peak, is_bound):
+    """Its samples are at loads from the nearest cache, and in time it covers a large array."""
+    mix = {Work.INTEGER: 2, Work.FLOAT: 1, Work.MEMORY: 1, Work.BRANCH: 1}
+    sweep = loop(mix, {Work.MEMORY: 0.8}, Memory(footprint=200e6, peak_bytes_a_second=peak))
+    found = diagnosis(sweep, SETTING)
+    assert bool(found and found.kind == "memory_bound") == is_bound
+
+
 def test_a_force_loop_with_a_cutoff_is_promised_no_vectors():
     force = loop(
         {Work.FLOAT: 34, Work.MEMORY: 20, Work.INTEGER: 16, Work.BRANCH: 6},

@@ -125,12 +125,23 @@ def _goes_one_way(shape: Shape, pairs: list[tuple[Moment, Moment]]) -> bool:
     return True
 
 
-def _pace(shape: Shape, arrays: list[_Array], snapshots: list[Snapshot]) -> _Pace | None:
-    pairs = [
+def _pairs_in(shape: Shape, snapshots: list[Snapshot]) -> list[tuple[Moment, Moment]]:
+    return [
         (each.first, each.second)
         for each in snapshots
         if each.second and shape.routine.loop_at(each.second.address) is shape.cycle
     ]
+
+
+def _peak_pace(arrays: list[_Array], pairs: list[tuple[Moment, Moment]]) -> float | None:
+    """The upper quartile of the strides a second. A busy machine only makes some of them slower."""
+    rates = [rate for pair in pairs if (rate := _rate(arrays, *pair))]
+    if len(rates) < max(_FEWEST, _MOST_OF_THEM * len(pairs)):
+        return None
+    return statistics.quantiles(rates)[-1]
+
+
+def _pace(shape: Shape, arrays: list[_Array], pairs: list[tuple[Moment, Moment]]) -> _Pace | None:
     rates = {pair[0].seconds: rate for pair in pairs if (rate := _rate(arrays, *pair))}
     if len(rates) < _FEWEST:
         return None
@@ -226,12 +237,14 @@ def memory_of(
     # An irregular access that nothing waits for is served by a near cache.
     moved += sum(shape.accesses[p].size for p in irregular if stalls[p] >= _WAITED_FOR * samples)
     is_known = shape.is_followed and found is not None
-    pace = _pace(shape, arrays, snapshots)
+    pairs = _pairs_in(shape, snapshots)
+    pace, peak = _pace(shape, arrays, pairs), _peak_pace(arrays, pairs)
     memory = Memory(
         footprint=_footprint(addresses) or _footprint(_array_addresses(arrays, snapshots)),
         bytes_a_pass=moved if is_known else None,
         passes_a_second=pace.strides_a_second if pace and pace.is_of_every_pass else None,
         bytes_a_second=pace.strides_a_second * moved if pace and is_known else None,
+        peak_bytes_a_second=peak * moved if peak and is_known else None,
         stride=worst and worst.step,
         strided_share=sum(stalls[p] for each in strided for p in each.places) / max(samples, 1),
         irregular_share=sum(stalls[place] for place in irregular) / max(samples, 1),
