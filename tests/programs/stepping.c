@@ -1,0 +1,29 @@
+/* A set-up, and then 24 steps that each end in a barrier. The argument picks what goes wrong. */
+#include <mpi.h>
+#include <signal.h>
+#include <string.h>
+
+#include "spin.h"
+
+#define STEPS 24
+
+KEEP void prepare(void) { SPIN(0.3); }
+KEEP void relax(void) { SPIN(0.02); }
+KEEP void search(int step) { SPIN(0.005 * step); }
+KEEP void checkpoint(void) { SPIN(0.6); }
+
+int main(int count, char **words) {
+  MPI_Init(&count, &words);
+  const char *kind = words[1];
+  prepare();
+  if (!strcmp(kind, "marked")) MPI_Pcontrol(1);
+  for (int step = 1; step <= STEPS; step++) {
+    relax();
+    if (!strcmp(kind, "growing")) search(step);
+    if (!strcmp(kind, "checkpoint") && step == 12) checkpoint();
+    if (strcmp(kind, "silent")) MPI_Barrier(MPI_COMM_WORLD);
+    if (!strcmp(kind, "marked") && step == 10) MPI_Pcontrol(0);
+    if (!strcmp(kind, "killed") && step == 20) raise(SIGKILL);
+  }
+  MPI_Finalize();
+}
