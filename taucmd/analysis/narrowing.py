@@ -39,6 +39,20 @@ class Narrowing:
     step_at: str = ""
     within: str = ""
 
+    @property
+    def note(self) -> str:
+        """For a report on several runs. Empty if they are whole."""
+        parts = []
+        if self.steps:
+            parts.append(f"steps {self.steps[0]} to {self.steps[1] or 'the last'}")
+        if self.window:
+            start, end = self.window
+            until = f"{end:g} s" if np.isfinite(end) else "the end"
+            parts.append(f"the time from {start:g} s to {until}")
+        if self.within:
+            parts.append(f"the time within {self.within}")
+        return f"Note: Of each run, this is only {', and of that '.join(parts)}." if parts else ""
+
 
 def why_no_axis(result: Result) -> str:
     """A sentence or two."""

@@ -52,16 +52,22 @@ def _is_regular(times: Floats | Ints) -> bool:
     return bool(np.mean((ratios <= _SIMILAR) & (ratios >= 1 / _SIMILAR)) >= _MOSTLY)
 
 
-def _burst(timer: Timer) -> int:
-    """How many of its calls come together in each step, as those of a halo exchange do."""
-    starts = timer.marks.start
-    for size in range(2, _LONGEST_BURST + 1) if timer.has_every_call else ():
+def _burst(timers: list[Timer], are_mpi: bool) -> int:
+    """How many of their calls come together in each step, as those of a halo exchange do."""
+    if not timers[0].has_every_call:
+        return 1
+    starts = timers[0].marks.start
+    gaps = np.diff(starts)
+    if are_mpi:  # A wait for another rank can be as long as the work between two steps.
+        ends = np.max([each.marks.end for each in timers if each.has_every_call], axis=0)
+        gaps = np.maximum(starts[1:] - ends[:-1], 0)
+    for size in range(2, _LONGEST_BURST + 1):
         if len(starts) % size or len(starts) < FEWEST_STEPS * size:
             continue
-        table = starts.reshape(-1, size)
-        within, between = np.diff(table[:-1]).max(axis=1), table[1:, 0] - table[:-1, -1]
+        table = gaps[: len(starts) - size].reshape(-1, size)
+        within, between = table[:, :-1].max(axis=1), table[:, -1]
         is_tight = np.median(within) < _BURST_SHARE * np.median(between)
-        if is_tight or (np.mean(between > within) > 0.9 and not _is_regular(starts)):
+        if is_tight or (np.mean(between > within) > 0.9 and not _is_regular(np.cumsum(gaps))):
             return size
     return 1
 
@@ -134,13 +140,14 @@ def rhythm_of(timer: Timer, timers: list[Timer]) -> Rhythm | None:
     return Rhythm(near or [leader], len(equals) - len(marked) + len(near))
 
 
-def _rhythms(timers: list[Timer]) -> list[Rhythm]:
+def _rhythms(profile: Profile, timers: list[Timer]) -> list[Rhythm]:
     found, by_count = [], dict[int, list[Timer]]()
     for timer in timers:
         by_count.setdefault(timer.calls, []).append(timer)
     for equals in by_count.values():
         if rhythm := rhythm_of(max(equals, key=lambda t: t.span if len(t.marks) else -1), equals):
-            found.append(Rhythm(rhythm.timers, rhythm.voters, _burst(rhythm.timers[0])))
+            are_mpi = all(profile.functions[each.function].is_mpi for each in rhythm.timers)
+            found.append(Rhythm(rhythm.timers, rhythm.voters, _burst(rhythm.timers, are_mpi)))
     return found
 
 
@@ -159,7 +166,7 @@ def steady_rhythms(profile: Profile, axis: Axis, thread: int, course: Course) ->
         if extents.mpi_start[0] >= 0
         else extents.end - extents.start
     )[0]
-    steady = [r for r in _rhythms(timers) if r.span >= _LEAST_SHARE * life and r.is_steady]
+    steady = [r for r in _rhythms(profile, timers) if r.span >= _LEAST_SHARE * life and r.is_steady]
     if not steady:
         return []
     longest = max(rhythm.span for rhythm in steady)

@@ -23,6 +23,9 @@ def test_steps_are_counted_and_narrow_the_profile(work):
     assert "relax" in some.names()
     assert "prepare" not in some.names()
 
+    compared = work.ask("trial", "compare", "0", "0", "--steps", "5-14").stdout
+    assert "this is only steps 5 to 14." in compared
+
     later = work.show("--window", f"{shown['steps'][2]['start']},")
     assert "prepare" not in later.names()
     assert {"prepare", "relax"} <= {each["function"] for each in shown["timeline"]}
