@@ -6,7 +6,7 @@ from typing import Literal
 
 from taucmd.analysis import code_changes, sampling_error
 from taucmd.analysis.confidence import Difference, difference
-from taucmd.analysis.runs import Run, by_name, common_names
+from taucmd.analysis.runs import Run, by_name, common_names, parts_note
 
 # Among hundreds of functions some pass any test by chance, so a change must also be this share of
 # the whole.
@@ -30,6 +30,10 @@ class Comparison:
     functions: list[FunctionChange]  # the largest change first
     differences: list[tuple[str, str, str]]  # what was not the same: its name, before, after
     source_changes: list[code_changes.SourceChange]
+
+    @property
+    def note(self) -> str:
+        return parts_note([*self.before, *self.after])
 
     @property
     def percent(self) -> float:

@@ -39,20 +39,6 @@ class Narrowing:
     step_at: str = ""
     within: str = ""
 
-    @property
-    def note(self) -> str:
-        """For a report on several runs. Empty if they are whole."""
-        parts = []
-        if self.steps:
-            parts.append(f"steps {self.steps[0]} to {self.steps[1] or 'the last'}")
-        if self.window:
-            start, end = self.window
-            until = f"{end:g} s" if np.isfinite(end) else "the end"
-            parts.append(f"the time from {start:g} s to {until}")
-        if self.within:
-            parts.append(f"the time within {self.within}")
-        return f"Note: Of each run, this is only {', and of that '.join(parts)}." if parts else ""
-
 
 def why_no_axis(result: Result) -> str:
     """A sentence or two."""
@@ -142,6 +128,7 @@ def _of_trace_alone(result: Result, window: tuple[float, float]) -> Result:
             metadata=profile.metadata.without(MPI_WINDOW, MPI_WINDOW_CORE_WAIT),
         )
         profile = _with_note(profile, f"This is only {which}, as the trace has it.")
+        result = replace(result, part=(which,))
     return replace(result, profile=profile, trace=NarrowedTrace(trace, profile, wanted))
 
 
@@ -158,9 +145,8 @@ def _in_time(result: Result, asked: Narrowing) -> Result:
         said.append(which)
     if not len(axis.parts):
         raise UsageError(f"nothing was measured in {' and '.join(said)}. See --view timeline.")
-    return replace(
-        result, profile=_with_note(_of_parts(profile, axis), f"This is only {', in '.join(said)}.")
-    )
+    profile = _with_note(_of_parts(profile, axis), f"This is only {', in '.join(said)}.")
+    return replace(result, profile=profile, part=tuple(said))
 
 
 def _within(result: Result, name: str) -> tuple[Result, Flags]:
@@ -169,8 +155,9 @@ def _within(result: Result, name: str) -> tuple[Result, Flags]:
     profile, on_paths = below(profile, functions_named(profile, name, "--within"))
     if not len(profile.summaries.flat):
         raise TauError(f"--within: '{name}' did not run in this part of {result.label}.")
-    note = f"This is only the time within {name}."
-    return replace(result, profile=_with_note(profile, note)), on_paths
+    which = f"the time within {name}"
+    profile = _with_note(profile, f"This is only {which}.")
+    return replace(result, profile=profile, part=(which, *result.part)), on_paths
 
 
 def _with_trace_of_part(result: Result, on_paths: Flags | None) -> Result:

@@ -46,8 +46,8 @@ class Timer:
         return len(self.marks) == self.calls
 
 
-def _is_regular(times: Floats | Ints) -> bool:
-    lengths = np.maximum(np.diff(times), 1)
+def _is_regular(gaps: Floats | Ints) -> bool:
+    lengths = np.maximum(gaps, 1)
     ratios = lengths[1:] / lengths[:-1]
     return bool(np.mean((ratios <= _SIMILAR) & (ratios >= 1 / _SIMILAR)) >= _MOSTLY)
 
@@ -67,7 +67,7 @@ def _burst(timers: list[Timer], are_mpi: bool) -> int:
         table = gaps[: len(starts) - size].reshape(-1, size)
         within, between = table[:, :-1].max(axis=1), table[:, -1]
         is_tight = np.median(within) < _BURST_SHARE * np.median(between)
-        if is_tight or (np.mean(between > within) > 0.9 and not _is_regular(np.cumsum(gaps))):
+        if is_tight or (np.mean(between > within) > 0.9 and not _is_regular(gaps)):
             return size
     return 1
 
@@ -92,7 +92,7 @@ class Rhythm:
     def is_steady(self) -> bool:
         starts = self.timers[0].marks.start[:: self.burst]
         is_slow = self.span >= _SHORTEST_STEP_NS * self.count
-        return len(starts) >= FEWEST_STEPS and is_slow and _is_regular(starts)
+        return len(starts) >= FEWEST_STEPS and is_slow and _is_regular(np.diff(starts))
 
     def only_interrupts(self, faster: "Rhythm") -> bool:
         """Whether it is more like an output every so many steps than like a loop around them."""

@@ -43,6 +43,7 @@ class Run:
     longest_thread: float | None = None  # seconds
     builds: list[Build] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)
+    part: str = ""  # what it was narrowed to
 
     @property
     def was_run_here(self) -> bool:
@@ -77,7 +78,19 @@ def as_run(result: Result, metric: str | None = None) -> Run:
     # Repeats have the same text, and keep one copy of it.
     texts = {path: sys.intern(text) for path, text in profile.read_sources().items()}
     code = (profile.code.builds, texts)
-    return Run(result.label, record, result.elapsed, profile.rank_count, *figures, *code)
+    part = ", in ".join(result.part)
+    return Run(result.label, record, result.elapsed, profile.rank_count, *figures, *code, part)
+
+
+def parts_note(runs: Sequence[Run]) -> str:
+    """What the runs were narrowed to. Empty if they are whole."""
+    labels: dict[str, list[str]] = {}
+    for run in runs:
+        labels.setdefault(run.part, []).append(run.label)
+    if len(labels) == 1:
+        return runs[0].part and f"Of each run, this is only {runs[0].part}."
+    each = (f"{part or 'all'} ({', '.join(names)})" for part, names in labels.items())
+    return f"The runs were narrowed to different parts: {'; '.join(each)}."
 
 
 def common_names(runs: Sequence[Run]) -> list[dict[Function, str]]:

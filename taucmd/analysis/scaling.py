@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
 
-from taucmd.analysis.runs import Run, by_name, common_names
+from taucmd.analysis.runs import Run, by_name, common_names, parts_note
 from taucmd.errors import TauError, suggestion
 
 _NEGLIGIBLE = 0.02  # of the run at the largest size
@@ -40,6 +40,7 @@ class Series:
     weak: bool
     points: list[Point]
     limiters: list[Limiter]
+    note: str  # what the runs were narrowed to
 
 
 def _size(run: Run, over: str) -> float:
@@ -95,7 +96,8 @@ def _series(runs: list[Run], over: str, fixed: dict[str, str], weak: bool) -> Se
         spread = (fmean(times), min(times), max(times))
         labels = [run.label for run in repeats]
         points.append(Point(size, labels, *spread, efficiency * size / smallest, efficiency))
-    return Series(over, fixed, weak, points, _limiters(groups, ideal, points[-1].elapsed))
+    limiters = _limiters(groups, ideal, points[-1].elapsed)
+    return Series(over, fixed, weak, points, limiters, parts_note(runs))
 
 
 def scaling(runs: list[Run], over: str | None, weak: bool) -> list[Series]:

@@ -37,7 +37,7 @@ def _amount(value: float, sign: str = "") -> str:
 def comparison_text(comparison: Comparison, unit: str, limit: int) -> str:
     sides = (side_sentence("A", comparison.before), side_sentence("B", comparison.after))
     sections = [
-        "\n".join(map(tables.paragraph, sides)),
+        "\n".join(map(tables.paragraph, filter(None, (*sides, comparison.note)))),
         tables.bold(tables.paragraph(verdict_sentence(comparison))),
     ]
     if shown := comparison.functions[: limit or None]:
@@ -75,6 +75,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "percent": comparison.percent,
         "interval": comparison.interval,
         "verdict": comparison.verdict,
+        "note": comparison.note,
         "functions": [
             {"name": each.name, **_difference_json(each.difference), "verdict": each.verdict}
             for each in comparison.functions
@@ -100,6 +101,8 @@ def _series_text(series: Series, limit: int) -> str:
     ]
     headers = [series.over, "runs", "mean s", "min", "max", "speedup", "efficiency"]
     title = tables.bold(tables.paragraph(series_title(series)))
+    if series.note:
+        title += f"\n{tables.paragraph(series.note)}"
     text = f"{title}\n{tables.table(headers, rows, 'r' * len(headers))}"
     if not (shown := series.limiters[: limit or None]):
         return f"{text}\n\nEvery function that takes noticeable time scales."

@@ -191,6 +191,7 @@ def kinds_listed_in(page):
 def test_the_manual_lists_just_these_kinds():
     assert kinds_listed_in("analysis.md") == {*PAIRS, *OF_A_TRACE.values(), "critical_path"}
     assert kinds_listed_in("loops.md") == {pair.kind for pair in clinic.PAIRS}
+    assert kinds_listed_in("time.md") == {"drift", "slow_steps"}  # test_steps.py has both
 
 
 def test_shared_cores_come_first_and_take_the_saving_of_their_symptoms():

@@ -23,8 +23,12 @@ def test_steps_are_counted_and_narrow_the_profile(work):
     assert "relax" in some.names()
     assert "prepare" not in some.names()
 
-    compared = work.ask("trial", "compare", "0", "0", "--steps", "5-14").stdout
-    assert "this is only steps 5 to 14." in compared
+    comparing = ("trial", "compare", "0", "0", "--steps", "5-99")
+    note = f"Of each run, this is only steps 5 to {len(shown['steps'])} of {len(shown['steps'])}."
+    work.ask(*comparing, "--html", "page.html")
+    assert note in work.ask(*comparing).stdout
+    assert f"<p>{note}</p>" in (work / "page.html").read_text()
+    assert work.json(*comparing)["note"] == note
 
     later = work.show("--window", f"{shown['steps'][2]['start']},")
     assert "prepare" not in later.names()

@@ -40,12 +40,6 @@ def _completed(
     return runs
 
 
-def _print_report(text: str, part: "Narrowing") -> None:
-    if part.note:
-        print(part.note)
-    print(text)
-
-
 def compare(
     before: Annotated[str, typer.Argument(metavar="A", help=_GROUP)],
     after: Annotated[str, typer.Argument(metavar="B", help="The same, after the change.")],
@@ -86,7 +80,7 @@ def compare(
 
         write_page(html, comparison_page(found, unit, limit))
     else:
-        _print_report(studies.comparison_text(found, unit, limit), part)
+        print(studies.comparison_text(found, unit, limit))
     if allowed is not None and found.is_slower_by(allowed):
         raise TauError(f"B is {found.percent:.1f}% slower than A; the limit is {allowed:g}%.")
 
@@ -125,4 +119,4 @@ def scaling(
 
         write_page(html, scaling_page(study, limit))
     else:
-        _print_report(studies.scaling_text(study, limit), part)
+        print(studies.scaling_text(study, limit))

@@ -133,23 +133,25 @@ def _pairs_in(shape: Shape, snapshots: list[Snapshot]) -> list[tuple[Moment, Mom
     ]
 
 
-def _peak_pace(arrays: list[_Array], pairs: list[tuple[Moment, Moment]]) -> float | None:
+def _peak_pace(each_pair: list[float | None]) -> float | None:
     """The upper quartile of the strides a second. A busy machine only makes some of them slower."""
-    rates = [rate for pair in pairs if (rate := _rate(arrays, *pair))]
-    if len(rates) < max(_FEWEST, _MOST_OF_THEM * len(pairs)):
+    rates = [rate for rate in each_pair if rate]
+    if len(rates) < max(_FEWEST, _MOST_OF_THEM * len(each_pair)):
         return None
     return statistics.quantiles(rates)[-1]
 
 
-def _pace(shape: Shape, arrays: list[_Array], pairs: list[tuple[Moment, Moment]]) -> _Pace | None:
-    rates = {pair[0].seconds: rate for pair in pairs if (rate := _rate(arrays, *pair))}
+def _pace(
+    shape: Shape, pairs: list[tuple[Moment, Moment]], each_pair: list[float | None]
+) -> _Pace | None:
+    rates = [rate for rate in each_pair if rate]
     if len(rates) < _FEWEST:
         return None
-    middle = statistics.median(rates.values())
+    middle = statistics.median(rates)
     near = [
         pair
-        for pair in pairs
-        if middle / _AGREEMENT <= rates.get(pair[0].seconds, 0) <= middle * _AGREEMENT
+        for pair, rate in zip(pairs, each_pair, strict=True)
+        if rate and middle / _AGREEMENT <= rate <= middle * _AGREEMENT
     ]
     # A loop over a tile skips most of the addresses that it passes.
     if (
@@ -238,7 +240,8 @@ def memory_of(
     moved += sum(shape.accesses[p].size for p in irregular if stalls[p] >= _WAITED_FOR * samples)
     is_known = shape.is_followed and found is not None
     pairs = _pairs_in(shape, snapshots)
-    pace, peak = _pace(shape, arrays, pairs), _peak_pace(arrays, pairs)
+    rates = [_rate(arrays, *pair) for pair in pairs]
+    pace, peak = _pace(shape, pairs, rates), _peak_pace(rates)
     memory = Memory(
         footprint=_footprint(addresses) or _footprint(_array_addresses(arrays, snapshots)),
         bytes_a_pass=moved if is_known else None,
