@@ -1,11 +1,36 @@
 """Windows and time steps of real runs. The program has a set-up and then 24 steps."""
 
+import random
+
 import pytest
+
+from taucmd.finishing import raw
+
+MARKED_FORTRAN = """program marked
+  use {module}
+  integer :: step, error
+  call mpi_init(error)
+  do step = 1, 30
+    if (step == 6) call mpi_pcontrol(1)
+    call mpi_barrier(mpi_comm_world, error)
+    if (step == 17) call mpi_pcontrol(0)
+  end do
+  call mpi_finalize(error)
+end
+"""
 
 
 def run(work, kind, **options):
     work.build("mpicc", "stepping.c")
     return work.trial("mpirun", "-np", "1", "./app", kind, **options)
+
+
+def raw_file_of(work, kind):
+    """Runs a trial, and keeps the raw file of its rank."""
+    work.build("mpicc", "stepping.c")
+    keeping = "cp $(ls -S $(find .tau -name '*.tauraw') | head -1) kept.tauraw"
+    work.trial("sh", "-c", f"mpirun -np 1 ./app {kind}; {keeping}")
+    return work / "kept.tauraw"
 
 
 def finding(shown, kind):
@@ -52,6 +77,48 @@ def test_pcontrol_marks_the_part_to_measure(work):
     shown = run(work, "marked")
     assert shown.calls("MPI_Barrier") == 10
     assert "prepare" not in shown.names()
+
+
+@pytest.mark.parametrize("module", ["mpi", "mpi_f08"])
+def test_pcontrol_in_fortran(work, module):
+    (work / "marked.f90").write_text(MARKED_FORTRAN.format(module=module))
+    work.run("mpif90", "marked.f90", "-o", "app")
+    assert work.trial("mpirun", "-np", "1", "./app").calls("MPI_Barrier") == 12
+
+
+def test_a_long_run_is_thinned_and_keeps_its_counts_in_an_archive(work):
+    [axis, *_] = raw.read(raw_file_of(work, "long")).axes.values()
+    assert sum(len(piece) for series in axis.pieces for piece in series) < 1_000_000
+    assert axis.counts[2] < 60_000  # its marks
+    work.ask("trial", "export", "0", "--format", "archive")
+    assert "60,000 steps in" in work.ask("trial", "show", "trial-0.zip", "--view", "steps").stdout
+    some = work.show("trial-0.zip", "--steps", "10001-30000")
+    assert some.calls("MPI_Barrier") == pytest.approx(20_000, abs=8)
+
+
+def test_steps_narrow_a_trace_and_a_counter(work):
+    work.measure("--sample", "--trace", "--metrics", "TIME,CPU_TIME")
+    run(work, "steady")
+    some = work.show("--steps", "5-14", "--metric", "CPU_TIME")
+    assert some.function("relax")["exclusive"] == pytest.approx(0.2, rel=0.15)
+    assert "prepare" not in some.names()
+    path = work.ask("trial", "show", "--steps", "5-14", "--view", "critical-path").stdout
+    assert "relax" in path
+    assert "prepare" not in path
+
+
+def test_a_damaged_time_axis_is_survived(work):
+    path, draw = raw_file_of(work, "steady"), random.Random(1)
+    whole = path.read_bytes()
+    [axis, *_] = raw.read(path).axes.values()
+    starts = [whole.index(series[0]) for series in axis.pieces]
+    for _ in range(20):
+        data = bytearray(whole)
+        for start in draw.choices(starts, k=4):
+            data[start + draw.randrange(500)] = draw.randrange(256)
+        path.write_bytes(data)
+        options = draw.choice([(), ("--view", "timeline"), ("--view", "steps"), ("--steps", "2-9")])
+        assert work.ask("trial", "show", path, *options, status=None).returncode in (0, 1, 2)
 
 
 def test_the_steps_survive_a_kill(work):

@@ -12,10 +12,20 @@ KEEP void relax(void) { SPIN(0.02); }
 KEEP void search(int step) { SPIN(0.005 * step); }
 KEEP void checkpoint(void) { SPIN(0.6); }
 
+/* More steps than the time axis can mark one by one. */
+KEEP int run_long(void) {
+  for (int step = 0; step < 60000; step++) {
+    for (double end = cpu_seconds() + 0.00002; cpu_seconds() < end;) continue;
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  return MPI_Finalize();
+}
+
 int main(int count, char **words) {
   MPI_Init(&count, &words);
   const char *kind = words[1];
   prepare();
+  if (!strcmp(kind, "long")) return run_long();
   if (!strcmp(kind, "marked")) MPI_Pcontrol(1);
   for (int step = 1; step <= STEPS; step++) {
     relax();
