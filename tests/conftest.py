@@ -1,9 +1,11 @@
+import contextlib
 import os
 import signal
 
 import pytest
 from harness import MPIS, Workspace, need
 from hypothesis import settings
+from warm_tau import WarmTau
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("quick")
@@ -25,7 +27,9 @@ def environment(tmp_path_factory):
         patch.setenv("OMPI_MCA_rmaps_base_oversubscribe", "1")
         # A shell ignores it in a background job, and programs would inherit that.
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        yield
+        with contextlib.closing(WarmTau()) as warm_tau:
+            patch.setattr(Workspace, "warm_tau", warm_tau)
+            yield
 
 
 @pytest.fixture

@@ -117,7 +117,15 @@ class Shown(dict):
         return [finding["kind"] for finding in self["findings"]]
 
 
+def checked(result, status):
+    assert "Traceback" not in result.stderr, result.stderr
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
 class Workspace:
+    warm_tau = None  # a WarmTau, while tests run
+
     def __init__(self, folder):
         self.folder = folder
 
@@ -136,9 +144,7 @@ class Workspace:
             text=True,
             timeout=300,
         )
-        assert "Traceback" not in result.stderr, result.stderr
-        assert status is None or result.returncode == status, result.stderr
-        return result
+        return checked(result, status)
 
     def tau(self, *words, **options):
         return self.run(TAU, *words, **options)
@@ -193,8 +199,13 @@ class Workspace:
         result = self.tau(compiler, "-O2", source_path(source), "-o", name, *flags)
         assert (result.stdout, result.stderr) == ("", "")
 
-    def trial(self, *command, **options):
-        self.last = self.tau("trial", "create", *command, **options)
+    def trial(self, *command, status=0, **options):
+        words = ("trial", "create", *map(str, command))
+        if self.warm_tau and self.warm_tau.has_this_environment and not options:
+            need_those_named(words)
+            self.last = checked(self.warm_tau.run([TAU, *words], self.folder), status)
+        else:
+            self.last = self.tau(*words, status=status, **options)
         return self.show()
 
 
