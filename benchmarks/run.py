@@ -29,6 +29,7 @@ from measuring import (
     sh,
     wall,
 )
+from races import races
 
 import taucmd
 
@@ -238,6 +239,7 @@ BENCHMARKS = {
         many_ranks,
         clinic,
         calibration,
+        races,
     )
 }
 
@@ -258,6 +260,7 @@ def main(names: list[str]) -> None:
             "hpcc",
             "llvm-symbolizer",
             "likwid-bench",
+            "hyperfine",
         )
         if not shutil.which(tool)
     ]:

@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from taucmd.analysis import code_changes, sampling_error
-from taucmd.analysis.confidence import Difference, difference
+from taucmd.analysis.confidence import Difference, difference, runs_needed
 from taucmd.analysis.runs import Run, by_name, common_names, parts_note
+from taucmd.analysis.sequential import Decision, Ratio
+
+DEFAULT_MARGIN = 0.02
 
 # Among hundreds of functions some pass any test by chance, so a change must also be this share of
 # the whole.
@@ -30,6 +33,7 @@ class Comparison:
     functions: list[FunctionChange]  # the largest change first
     differences: list[tuple[str, str, str]]  # what was not the same: its name, before, after
     source_changes: list[code_changes.SourceChange]
+    margin: float  # the share by which they may differ and still be the same
 
     @property
     def note(self) -> str:
@@ -49,6 +53,24 @@ class Comparison:
     @property
     def verdict(self) -> Verdict:
         return _verdict(self.elapsed, self.elapsed.before if self.elapsed.margin is None else 0)
+
+    @property
+    def decision(self) -> Decision:
+        if self.interval is None:
+            return "inconclusive"
+        low, high = (1 + end / 100 for end in self.interval)
+        return Ratio(1 + self.percent / 100, (low, high)).decision(self.margin)
+
+    @property
+    def more_runs(self) -> int | None:
+        """About how many more of each would decide, if the change is as it seems."""
+        if self.decision != "inconclusive":
+            return None
+        change = abs(self.elapsed.change)
+        distance = max(change, self.margin * self.elapsed.before - change)
+        before, after = ([run.elapsed for run in side] for side in (self.before, self.after))
+        needed = runs_needed(before, after, distance)
+        return needed and max(needed - min(len(before), len(after)), 1)
 
     def is_slower_by(self, percent: float) -> bool:
         return self.percent > percent and not self.elapsed.is_noise
@@ -116,7 +138,7 @@ def _without_launcher(runs: list[Run]) -> list[Run]:
     return [replace(run, elapsed=run.longest_thread or run.elapsed) for run in runs]
 
 
-def compare(before: list[Run], after: list[Run]) -> Comparison:
+def compare(before: list[Run], after: list[Run], margin: float = DEFAULT_MARGIN) -> Comparison:
     if not all(run.was_run_here for run in (*before, *after)):
         before, after = _without_launcher(before), _without_launcher(after)
     elapsed = difference([run.elapsed for run in before], [run.elapsed for run in after])
@@ -126,4 +148,5 @@ def compare(before: list[Run], after: list[Run]) -> Comparison:
         {p: text for run in side for p, text in run.sources.items()} for side in (before, after)
     )
     differences = [*code_changes.of_builds(*builds), *_differences(before, after)]
-    return Comparison(before, after, elapsed, changes, differences, code_changes.of_sources(*texts))
+    edits = code_changes.of_sources(*texts)
+    return Comparison(before, after, elapsed, changes, differences, edits, margin)

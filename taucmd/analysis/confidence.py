@@ -9,6 +9,8 @@ from functools import cache
 import numpy as np
 
 LEVEL = 0.95
+_POWER = 0.8
+_MOST_RUNS = 10_000
 
 
 @cache
@@ -50,3 +52,18 @@ def difference(before: Sequence[float], after: Sequence[float]) -> Difference:
             freedom = 1 / sum(w**2 / (len(s) - 1) for w, s in zip(shares, sides, strict=True))
         margin = t_quantile(round(freedom, 1)) * math.sqrt(sum(errors))
     return Difference(statistics.fmean(before), statistics.fmean(after), margin)
+
+
+def runs_needed(before: Sequence[float], after: Sequence[float], distance: float) -> int | None:
+    """How many runs of each would, four times in five, keep the interval from reaching a value
+    that far from the true change. None if the noise is unknown, or if they are past counting."""
+    variances = [statistics.variance(side) for side in (before, after) if len(side) > 1]
+    if not variances or distance <= 0:
+        return None
+    noise = 2 * statistics.fmean(variances) / distance**2
+    for_level, for_power = map(statistics.NormalDist().inv_cdf, ((1 + LEVEL) / 2, _POWER))
+    # The normal distribution gives too few, as Student's is wider.
+    runs = max(2, math.floor(noise * (for_level + for_power) ** 2))
+    while runs <= _MOST_RUNS and noise * (t_quantile(2 * runs - 2) + for_power) ** 2 > runs:
+        runs += 1
+    return runs if runs <= _MOST_RUNS else None

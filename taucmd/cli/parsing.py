@@ -12,6 +12,9 @@ from taucmd.settings.declaration import BOOLEAN, Settings, Values
 
 HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
 
+# These take no prefix from an older command: `tau trial r` is still `renumber`.
+_ADDED_LATER = ("race",)
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -22,6 +25,8 @@ class PrefixGroup(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         names = self.list_commands(ctx)
         matches = [cmd_name] if cmd_name in names else [n for n in names if n.startswith(cmd_name)]
+        if released := [name for name in matches if name not in _ADDED_LATER]:
+            matches = released
         return self.load(matches[0]) if len(matches) == 1 else None
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:

@@ -48,6 +48,15 @@ class TrialRecord:
     def samples_faster_than_default(self) -> bool:
         return bool(self.setting("sample") and self.setting("sampling_period") < 5000)
 
+    def is_repeat_of(self, other: "TrialRecord") -> bool:
+        same_build = all(other.executables.get(p, h) == h for p, h in self.executables.items())
+        return same_build and self.conditions() == other.conditions()
+
+    def conditions(self) -> dict[str, object]:
+        """What repeats have in common, even if each is in a job of its own."""
+        kept = {k: v for k, v in self.comparable().items() if "environment SLURM_" not in k}
+        return {"command": self.command, "directory": self.directory, **kept}
+
     def comparable(self) -> dict[str, str]:
         """The settings, sweep, toolchain and environment, each under a name that says which."""
         settings = {

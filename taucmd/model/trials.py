@@ -51,6 +51,11 @@ def with_command(catalog: Catalog, command: list[str]) -> list[Trial]:
     return [trial for trial in completed if trial.elapsed]
 
 
+def with_ids(catalog: Catalog, ids: list[int]) -> list[Trial]:
+    """Those that still exist, the oldest first."""
+    return sorted(_where(catalog, _T.c.id.in_(ids)), key=lambda trial: trial.id)
+
+
 def unfinished(catalog: Catalog) -> list[Trial]:
     return _where(catalog, _T.c.status.in_(("queued", "running")))
 

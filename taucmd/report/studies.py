@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from taucmd.analysis.comparison import Comparison
+from taucmd.analysis.comparison import Comparison, FunctionChange
 from taucmd.analysis.confidence import LEVEL, Difference
 from taucmd.analysis.runs import Run
 from taucmd.analysis.scaling import Series
@@ -16,41 +16,64 @@ _DIFF_LINES = 40
 
 def verdict_sentence(comparison: Comparison) -> str:
     times = f"{seconds(comparison.elapsed.before)} -> {seconds(comparison.elapsed.after)}"
-    opening = f"B is {abs(comparison.percent):.1f}% {comparison.verdict}: {times}"
-    if comparison.verdict == "no clear change":
-        opening = f"No clear change: {times}, {comparison.percent:+.1f}%"
+    change = f"B is {abs(comparison.percent):.1f}% {comparison.verdict}: {times}"
+    figures = f"{times}, {comparison.percent:+.1f}%"
     if comparison.interval is None:
-        return f"{opening}. With one run each this may be noise; use `tau trial create --repeat 5`."
+        opening = figures if comparison.verdict == "no clear change" else change
+        return (
+            f"{opening}. With one run each this may be noise, so it is inconclusive. Use "
+            "`tau trial race`, or `tau trial create --repeat 5`."
+        )
     low, high = comparison.interval
-    return f"{opening} ({LEVEL:.0%} confidence interval {low:+.1f}% to {high:+.1f}%)."
+    interval = f"({LEVEL:.0%} confidence interval {low:+.1f}% to {high:+.1f}%)"
+    if comparison.decision == "same":
+        return f"A and B are the same within {100 * comparison.margin:g}%: {figures} {interval}."
+    if comparison.decision != "inconclusive":
+        return f"{change} {interval}."
+    if comparison.more_runs is None:
+        return f"Inconclusive: {figures} {interval}. The noise is too large for more runs to help."
+    more = counted(comparison.more_runs, "more run")
+    return f"Inconclusive: {figures} {interval}. About {more} of each would decide."
+
+
+def labels_of(runs: list[Run]) -> str:
+    return ", ".join(run.label for run in runs[:5]) + ", ..." * (len(runs) > 5)
+
+
+def command_of(runs: list[Run]) -> str:
+    return " ".join(runs[0].record.command)
 
 
 def side_sentence(name: str, runs: list[Run]) -> str:
-    labels = ", ".join(run.label for run in runs[:5]) + ", ..." * (len(runs) > 5)
-    return f"{name}: {labels} ({counted(len(runs), 'run')}) {' '.join(runs[0].record.command)}"
+    return f"{name}: {labels_of(runs)} ({counted(len(runs), 'run')}) {command_of(runs)}"
 
 
 def _amount(value: float, sign: str = "") -> str:
     return f"{value:{sign}.3f}" if abs(value) < 1e5 else f"{value:{sign}.3g}"
 
 
-def comparison_text(comparison: Comparison, unit: str, limit: int) -> str:
+def function_headers(unit: str) -> list[str]:
+    return [f"A {unit}", f"B {unit}", "change", "+-", "verdict"]
+
+
+def function_cells(function: FunctionChange) -> list[str]:
+    figures = function.difference
+    return [
+        *(_amount(figures.before), _amount(figures.after), _amount(figures.change, "+")),
+        "-" if figures.margin is None else _amount(figures.margin),
+        function.verdict.replace("no clear change", "-"),
+    ]
+
+
+def comparison_text(comparison: Comparison, unit: str, limit: int, conclusion: str = "") -> str:
+    """A race has a `conclusion` of its own."""
     sides = (side_sentence("A", comparison.before), side_sentence("B", comparison.after))
     sections = [
         "\n".join(map(tables.paragraph, filter(None, (*sides, comparison.note)))),
-        tables.bold(tables.paragraph(verdict_sentence(comparison))),
+        conclusion or tables.bold(tables.paragraph(verdict_sentence(comparison))),
     ]
     if shown := comparison.functions[: limit or None]:
-        rows = [
-            [
-                *(_amount(d.before), _amount(d.after), _amount(d.change, "+")),
-                "-" if d.margin is None else _amount(d.margin),
-                each.verdict.replace("no clear change", "-"),
-            ]
-            for each in shown
-            for d in [each.difference]
-        ]
-        headers = [f"A {unit}", f"B {unit}", "change", "+-", "verdict", "function"]
+        headers, rows = [*function_headers(unit), "function"], [*map(function_cells, shown)]
         hidden = len(comparison.functions) - len(shown)
         sections.append(named_table(headers, rows, [("", each.name) for each in shown], hidden))
     lines = [tables.paragraph(f"{k}: {a} -> {b}", "  ") for k, a, b in comparison.differences]
@@ -75,6 +98,8 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "percent": comparison.percent,
         "interval": comparison.interval,
         "verdict": comparison.verdict,
+        "decision": comparison.decision,
+        "more_runs": comparison.more_runs,
         "note": comparison.note,
         "functions": [
             {"name": each.name, **_difference_json(each.difference), "verdict": each.verdict}

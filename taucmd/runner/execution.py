@@ -18,7 +18,11 @@ from taucmd.toolchain import executables, perf_events
 
 
 def execute(
-    folder: Path, about: TrialRecord, given: Injection | None, user: Mapping[str, str]
+    folder: Path,
+    about: TrialRecord,
+    given: Injection | None,
+    user: Mapping[str, str],
+    unattended: bool = False,
 ) -> tuple[TrialRecord, launch.Outcome]:
     raw_folder, command = folder / record.RAW, about.command
     raw_folder.mkdir(exist_ok=True)
@@ -42,7 +46,8 @@ def execute(
             perf_events.allowed()
     about = replace(about, status="running", host=socket.gethostname(), started=time.time())
     record.write(about, folder)
-    outcome = launch.run(command, variables, folder / record.OUTPUT)
+    start = launch.run_unattended if unattended else launch.run
+    outcome = start(command, variables, folder / record.OUTPUT)
     status = (
         "interrupted" if outcome.interrupted else "failed" if outcome.return_code else "completed"
     )

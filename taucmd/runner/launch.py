@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from taucmd.errors import TauError
-from taucmd.runner import output
+from taucmd.runner import output, relay
 from taucmd.runner.signals import STOP_REQUESTS, Forwarder
 
 _PATIENCE = 0.5  # seconds that a stalled reader can hold up a `tau` that was asked to stop
@@ -60,6 +60,7 @@ def _spawn(
             arguments,
             executable=path,
             env=environment,
+            stdin=streams.get(0),
             stdout=streams.get(1),
             stderr=streams.get(2),
             close_fds=False,
@@ -105,4 +106,13 @@ def run(command: list[str], environment: Mapping[str, str], log: Path | None) ->
                 copy.program_has_ended()
                 while not copy.has_gone_out(_PATIENCE) and not signals.received & STOP_REQUESTS:
                     signals.take_pending()
+    return replace(outcome, signals=frozenset(signals.received))
+
+
+def run_unattended(command: list[str], environment: Mapping[str, str], log: Path) -> Outcome:
+    """With no input, and its output only in `log`."""
+    with Forwarder() as signals, log.open("wb") as file:
+        streams = {0: subprocess.DEVNULL, 1: file.fileno(), 2: file.fileno()}
+        outcome = _run_to_its_end(command, environment, streams, signals)
+    os.truncate(log, min(log.stat().st_size, relay.LOG_LIMIT))
     return replace(outcome, signals=frozenset(signals.received))

@@ -1,9 +1,7 @@
 """A trial's life: prepared, numbered, run, finished. Ranks never open the database."""
 
 import os
-import shutil
 import socket
-import subprocess
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,7 +16,16 @@ from taucmd.model.configuration import KINDS, Configuration, combine
 from taucmd.model.overrides import is_on, not_honoured, overridden
 from taucmd.model.store import Store
 from taucmd.model.trials import Trial
-from taucmd.runner import environment, exclusions, launch, program, schedulers, site_run, tau_files
+from taucmd.runner import (
+    environment,
+    exclusions,
+    launch,
+    program,
+    revisions,
+    schedulers,
+    site_run,
+    tau_files,
+)
 from taucmd.runner.execution import execute
 from taucmd.runner.finish import finish_trial
 from taucmd.runner.recovery import own_identity
@@ -34,14 +41,6 @@ class Prepared:
     injection: environment.Injection | None
     environment: dict[str, str]
     record: TrialRecord
-
-
-def _git_commit() -> str | None:
-    if not shutil.which("git"):
-        return None
-    command = ["git", "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40"]
-    answer = subprocess.run([*command, "--exclude=*"], capture_output=True, text=True)
-    return answer.stdout.strip() or None
 
 
 def _injection(
@@ -101,7 +100,7 @@ def prepare(
             overrides=overrides,
             environment=environment.worth_recording(user),
             toolchain=compilers.describe(configuration.target),
-            git_commit=_git_commit(),
+            git_commit=revisions.current(),
             unmeasured=given.unmeasured if given else [],
         ),
     )
@@ -144,12 +143,12 @@ def withdraw(store: Store, trial: Trial) -> None:
     store.discard_folders([trial])
 
 
-def run(store: Store, prepared: Prepared) -> tuple[Trial, launch.Outcome]:
+def run(store: Store, prepared: Prepared, unattended: bool = False) -> tuple[Trial, launch.Outcome]:
     about = replace(prepared.record, started=time.time())
     trial = register(store, prepared.experiment, about)
     try:
         ended, outcome = execute(
-            store.trial_folder(trial), about, prepared.injection, prepared.environment
+            store.trial_folder(trial), about, prepared.injection, prepared.environment, unattended
         )
     except (TauError, OSError):
         withdraw(store, trial)

@@ -1,11 +1,14 @@
+import html
 import random
 
 import pytest
 from harness import write_run
 from made_up import made_up
+from markdown_it import MarkdownIt
+from scipy import stats
 
 from taucmd.analysis.comparison import compare
-from taucmd.analysis.confidence import difference, t_quantile
+from taucmd.analysis.confidence import difference, runs_needed, t_quantile
 from taucmd.analysis.runs import as_run
 from taucmd.data.result import Result
 
@@ -18,6 +21,54 @@ def add(work, *runs):
 @pytest.mark.parametrize(("freedom", "t"), [(1, 12.706), (2, 4.303), (8, 2.306), (120, 1.980)])
 def test_quantiles_are_students(freedom, t):
     assert t_quantile(freedom) == pytest.approx(t, abs=0.002)
+
+
+def test_the_interval_is_scipys():
+    before, after = [10.2, 9.7, 10.9, 10.1], [11.0, 12.5, 10.4, 13.1, 11.7, 12.0]
+    ours, theirs = difference(before, after), stats.ttest_ind(after, before, equal_var=False)
+    ends = (ours.change - ours.margin, ours.change + ours.margin)
+    assert ends == pytest.approx(tuple(theirs.confidence_interval()), abs=0.005)
+
+
+@pytest.mark.parametrize("distance", [0.3, 1, 2])
+def test_the_runs_needed_decide_four_times_in_five(distance):
+    def power(runs):
+        freedom = 2 * runs - 2
+        return stats.nct.sf(stats.t.ppf(0.975, freedom), freedom, distance * (runs / 2) ** 0.5)
+
+    needed = runs_needed([9, 10, 11], [9, 10, 11], distance)
+    assert power(needed - 2) < 0.79 <= power(needed)
+
+
+def test_markdown_keeps_names_as_text(work):
+    name = "operator|(`a`, <b>*c*)"
+    add(work, [{name: 1000}], [{name: 3000}])
+    text = work.ask("trial", "compare", "0", "1", "--markdown").stdout
+    page = MarkdownIt("commonmark").enable("table").render(text)
+    assert f"<td><code>{html.escape(name)}</code></td>" in page
+    assert "<strong>B is 200.0% slower" in page
+
+
+def test_git_revisions_stand_for_their_trials(work):
+    def commit(text):
+        (work / "input").write_text(text)
+        work.run("git", "add", "input")
+        work.run("git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m", text)
+
+    def trials(*revisions):
+        found = work.json("trial", "compare", *revisions)
+        return [[run["trial"] for run in found[side]] for side in ("before", "after")]
+
+    work.run("git", "init", "-b", "topic/fast")
+    work.measure("--baseline")
+    commit("first")
+    work.trial("echo", "another command")
+    work.trial("--repeat", "2", "true")
+    commit("second")
+    (work / "input").write_text("edited")
+    work.trial("true")
+    assert "write HEAD-dirty" in work.refuse("trial", "compare", "HEAD~", "HEAD")
+    assert trials("topic/fast~", "HEAD-dirty") == [["1", "2"], ["3"]]
 
 
 @pytest.mark.parametrize("sizes", [(5, 5), (1, 6), (4, 9)])
@@ -49,10 +100,12 @@ def test_a_real_change_is_found_in_its_function_and_fails_the_gate(work):
 
 def test_noise_passes_the_gate_but_one_run_each_cannot_tell(work):
     add(work, *([{"solve": time * 1000}] for time in (100, 130, 80, 125, 90, 115)))
-    assert (
-        "No clear change"
-        in work.ask("trial", "compare", "0-2", "3-5", "--fail-if-slower", "2").stdout
-    )
+    gated = work.ask("trial", "compare", "0-2", "3-5", "--fail-if-slower", "2").stdout
+    assert "Inconclusive" in gated
+    assert "more runs of each would decide" in " ".join(gated.split())
+    found = work.json("trial", "compare", "0-2", "3-5")
+    assert (found["verdict"], found["decision"]) == ("no clear change", "inconclusive")
+    assert work.json("trial", "compare", "0-2", "3-5", "--margin", "60")["decision"] == "same"
     assert (
         "may be noise"
         in work.ask("trial", "compare", "0", "1", "--fail-if-slower", "2", status=1).stdout

@@ -1,7 +1,7 @@
 """`tau trial`. Its verbs import what reads profiles only when they run: `list` needs none of it."""
 
 from taucmd.cli.parsing import App
-from taucmd.cli.trial import create, records, show, studies, transfer
+from taucmd.cli.trial import create, race, records, show, studies, transfer
 
 app = App("Runs of a program, and their results.")
 app.verb(takes_command=True, ignore_unknown_options=True)(create.create)
@@ -13,6 +13,7 @@ for verb in (
     records.delete,
     transfer.export,
     studies.compare,
+    race.race,
     studies.scaling,
 ):
     app.verb()(verb)

@@ -3,6 +3,7 @@ import re
 import shlex
 import signal
 import uuid
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,7 @@ from taucmd.cli.parsing import with_settings
 from taucmd.errors import TauError, UsageError, say, warn
 from taucmd.invocation import user_environment
 from taucmd.location import find_project
+from taucmd.model.catalog import Experiment
 from taucmd.model.trials import Trial
 from taucmd.settings.target import DETECTED, JOB_KEYS, Target
 
@@ -55,6 +57,18 @@ def _with_passed_options(words: list[str], submit: bool) -> tuple[list[str], lis
     if count == len(words):
         raise UsageError("name a command to run. See: tau trial create --help")
     return words[:count], words[count:]
+
+
+def require_submit(submit: bool, given: Iterable[str]) -> None:
+    """`given` has the keys of the options for a batch job that the user gave."""
+    if not submit and (key := next(iter(given), None)):
+        raise UsageError(f"--{key.replace('_', '-')} is for a batch job. Add --submit.")
+
+
+def job_request(experiment: Experiment, asked: dict[str, str], passed: list[str]) -> dict[str, str]:
+    request = {key: getattr(experiment.target.settings, key) for key in JOB_KEYS}
+    options = [request["submit_options"], asked.get("submit_options", ""), shlex.join(passed)]
+    return request | {**asked, "submit_options": " ".join(options)}
 
 
 def _sum_up(project: "Project", plan: "Prepared", trial: Trial, brief: bool) -> None:
@@ -163,10 +177,7 @@ def create(
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # Our messages must not end us.
     points, asked = _sweep_points(sweep or [], repeat), Target.parse_flags(texts)
     passed, command = _with_passed_options(command, submit)
-    if not submit and (wait or asked):
-        raise UsageError(
-            f"--{next(iter(asked), 'wait').replace('_', '-')} is for a batch job. Add --submit."
-        )
+    require_submit(submit, [*asked, "wait"] if wait else asked)
     if find_project() is None:
         if submit:
             schedulers.available(asked.get("scheduler", DETECTED))
@@ -182,9 +193,7 @@ def create(
     ]
     running.announce(plans)
 
-    request = {key: getattr(experiment.target.settings, key) for key in JOB_KEYS}
-    options = [request["submit_options"], asked.get("submit_options", ""), shlex.join(passed)]
-    request |= {**asked, "submit_options": " ".join(options)}
+    request = job_request(experiment, asked, passed)
     if not submit:
         done = _run_here(project, plans, repeat, quiet)
         advice = _next_step(done, len(plans))

@@ -40,10 +40,40 @@ def _from_path(path: str) -> "Result":
     return load(Path(path))
 
 
+def _at_revision(reference: str) -> Iterator["Result"] | None:
+    """The latest completed trial at that commit, and its repeats. None if it is no revision."""
+    from taucmd.runner import revisions
+    from taucmd.runner.project import Project
+
+    if re.fullmatch(r"[\d,-]+", reference) or ":" in reference or os.path.exists(reference):
+        return None
+    if not (commit := revisions.named(reference)):
+        return None
+    project = Project.open()
+    with project.store.read() as catalog:
+        if reference in catalog.names("experiment"):
+            return None
+        experiment = catalog.selected()
+        found = trials.of_experiment(catalog, experiment)
+    records = [(trial, project.record(trial)) for trial in found if trial.status == "completed"]
+    there = [(trial, about) for trial, about in records if about.git_commit == commit]
+    if not there:
+        fix = "Check it out, build it, and run: tau trial create --repeat 5 COMMAND"
+        if any(about.git_commit == commit + revisions.DIRTY for _, about in records):
+            fix = f"For those with uncommitted changes, write {reference}{revisions.DIRTY}."
+        raise TauError(f"no trial of '{experiment.name}' was completed at {reference}. {fix}")
+    _, latest = max(there, key=lambda pair: pair[0].id)
+    repeats = (trial for trial, about in there if about.is_repeat_of(latest))
+    return (project.result(experiment, trial) for trial in repeats)
+
+
 def load_group(reference: str) -> Iterator["Result"]:
     """One at a time: each may be hundreds of megabytes."""
     from taucmd.runner.project import Project
 
+    if at_revision := _at_revision(reference):
+        yield from at_revision
+        return
     if _is_path(reference):
         yield _from_path(reference)
         return

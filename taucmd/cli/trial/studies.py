@@ -16,8 +16,21 @@ if TYPE_CHECKING:
     from taucmd.analysis.runs import Run
     from taucmd.data.result import Result
 
-_GROUP = "A trial, repeats such as 0-4 or 1,3, an experiment, or a path."
+_GROUP = "A trial, repeats such as 0-4 or 1,3, an experiment, a git revision, or a path."
 Limit = Annotated[int, typer.Option(min=0, metavar="N", help="Functions to show; 0 shows all.")]
+Margin = Annotated[
+    str, typer.Option(metavar="PERCENT", help="A smaller difference counts as the same.")
+]
+
+
+def _percent(text: str, flag: str) -> float:
+    from taucmd.settings.declaration import number
+
+    return float(number("", 0, float).read(text.removesuffix("%"), flag))
+
+
+def share_of(margin: str) -> float:
+    return _percent(margin, "--margin") / 100
 
 
 def _completed(
@@ -49,9 +62,13 @@ def compare(
             metavar="PERCENT", help="Exit 1 if B is slower by more, and beyond the noise."
         ),
     ] = None,
+    margin: Margin = "2",
     metric: Metric = None,
     limit: Limit = 10,
     as_json: AsJson = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")
+    ] = False,
     html: Html = None,
     window: narrowing.Window = None,
     steps: narrowing.Steps = None,
@@ -62,19 +79,20 @@ def compare(
     from taucmd.analysis import comparison
     from taucmd.formats.spelling.metrics import metric_named
     from taucmd.report import studies
-    from taucmd.settings.declaration import number
 
-    one_style(json=as_json, html=html is not None)
+    one_style(json=as_json, markdown=markdown, html=html is not None)
     part = narrowing.asked(window, steps, step_at, within)
-    allowed = None
-    if fail_if_slower is not None:
-        allowed = number("", 0, float).read(fail_if_slower.removesuffix("%"), "--fail-if-slower")
-    found = comparison.compare(
-        *(_completed(sources.load_group(r), part, metric) for r in (before, after))
-    )
+    share = share_of(margin)
+    allowed = None if fail_if_slower is None else _percent(fail_if_slower, "--fail-if-slower")
+    a, b = (_completed(sources.load_group(each), part, metric) for each in (before, after))
+    found = comparison.compare(a, b, share)
     unit = "s" if metric is None or metric_named(metric).is_time else metric
     if as_json:
         print_json(studies.comparison_json(found))
+    elif markdown:
+        from taucmd.report.markdown import comparison_markdown
+
+        print(comparison_markdown(found, unit, limit))
     elif html:
         from taucmd.report.page.html import comparison_page
 

@@ -91,13 +91,13 @@ def trial_page(
     )
 
 
-def comparison_page(comparison: Comparison, unit: str, limit: int) -> str:
+def comparison_page(comparison: Comparison, unit: str, limit: int, title: str = "") -> str:
     data = studies.comparison_json(comparison)
     sides = (("A", comparison.before), ("B", comparison.after))
     return _render(
         "comparison.html",
         {**data, "functions": data["functions"][: limit or None], "unit": unit},
-        title=studies.verdict_sentence(comparison),
+        title=title or studies.verdict_sentence(comparison),
         source_changes=comparison.source_changes,
         facts=" against ".join(studies.side_sentence(*side) for side in sides),
     )

@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 import shutil
@@ -171,3 +172,11 @@ def test_each_node_of_a_job_reduces_its_own_ranks(work):
     wait_until((work / "done").exists, 50)
     assert not re.search("did not reduce|not finished", (work / "job.log").read_text())
     assert work.show()["ranks"] == 2
+
+
+def test_a_race_submits_each_run(work):
+    work.measure("--baseline")
+    words = ("race", "srun true", "srun echo", "--submit", "--rounds", "1", "--json")
+    found = json.loads(work.tau("trial", *words).stdout)
+    assert (found["verdict"], found["rounds"]) == ("inconclusive", 1)
+    assert len({trial["job"] for trial in listed(work) if trial["status"] == "completed"}) == 2

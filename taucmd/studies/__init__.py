@@ -1,0 +1,1 @@
+"""What runs trials until it can answer a question."""
