@@ -42,6 +42,8 @@ class Narrowing:
 
 def why_no_axis(result: Result) -> str:
     """A sentence or two."""
+    if result.runs > 1:
+        return f"The mean of {result.label} has no time axis. Name one trial."
     name = f"Trial {result.label}" if result.record else result.label
     return (
         f"{name} has no time axis: only a sampled run of this version does. To record one: "

@@ -23,6 +23,7 @@ class Result:
     whole: Profile | None = None  # all of the run, if `profile` has only some of its threads
     trace_problem: str = ""  # why it has none, though there is or was one
     part: tuple[str, ...] = ()  # what it was narrowed to, such as "steps 5 to 14 of 20"
+    runs: int = 1  # of which it is the mean
 
     @cached_property
     def elapsed(self) -> float | None:

@@ -40,6 +40,23 @@ def test_the_runs_needed_decide_four_times_in_five(distance):
     assert power(needed - 2) < 0.79 <= power(needed)
 
 
+def test_the_mean_of_repeats(work):
+    work.build("mpicc", "stepping.c")
+    work.trial("--repeat", "2", "mpirun", "-np", "1", "./app", "steady")
+    first, second, mean = (work.show(source) for source in ("0", "1", "0-1"))
+    assert mean["elapsed"] == pytest.approx((first["elapsed"] + second["elapsed"]) / 2)
+    assert mean.calls("MPI_Barrier") == mean.paths()["main > MPI_Barrier"]["calls"] == 24
+    a, b, both = (shown.function("relax") for shown in (first, second, mean))
+    assert both["exclusive"] == pytest.approx((a["exclusive"] + b["exclusive"]) / 2)
+    assert both["samples"] == a["samples"] + b["samples"]
+    assert both["error"] < min(a["error"], b["error"])
+    assert work.show("0-1", "--steps", "5-14").calls("MPI_Barrier") == 10
+    assert "Name one trial" in work.ask("trial", "show", "0-1", "--view", "steps").stdout
+
+    work.trial("true")
+    assert "trials 0 and 2 differ in their command" in work.refuse("trial", "show", "0-2")
+
+
 def test_markdown_keeps_names_as_text(work):
     name = "operator|(`a`, <b>*c*)"
     add(work, [{name: 1000}], [{name: 3000}])

@@ -9,13 +9,15 @@ import typer
 
 from taucmd.cli.listing import AsJson, one_style, print_json
 from taucmd.cli.parsing import with_optional_value
-from taucmd.cli.trial import narrowing
-from taucmd.cli.trial.sources import Source, load_one
+from taucmd.cli.trial import narrowing, sources
+from taucmd.cli.trial.sources import Source
 from taucmd.errors import UsageError, say, warn
 from taucmd.report import views
 from taucmd.settings.declaration import Values
 
 if TYPE_CHECKING:
+    from taucmd.analysis.findings import Overhead
+    from taucmd.analysis.narrowing import Narrowing
     from taucmd.data.result import Result
     from taucmd.report.query import Query
 
@@ -97,6 +99,19 @@ def _warn_of_ignored(
         warn(f"a summary profile has the {statistic} of functions only. See --view flat.")
 
 
+def _load(source: str | None, part: "Narrowing") -> tuple["Result", "Overhead | None"]:
+    from taucmd.analysis.narrowing import narrowed
+
+    if source and sources.names_several(source):
+        from taucmd.analysis.repeats import mean_of
+
+        repeats = sources.completed(sources.load_group(source))
+        return mean_of(source, (narrowed(each, part) for each in repeats)), None
+    result, overhead = sources.load_one(source)
+    is_whole = not (part.window or part.steps or part.within)
+    return narrowed(result, part), overhead if is_whole else None
+
+
 def _file_name(text: str) -> str:
     """A trial or a folder after the flag is what to show."""
     if re.fullmatch(r"(.*:)?\d+", text) or os.path.isdir(text):
@@ -143,9 +158,9 @@ def show(
     step_at: narrowing.StepAt = None,
     within: narrowing.Within = None,
 ) -> None:
-    """Show where the time went, and what to fix first."""
+    """Show where the time went, and what to fix first. Repeats such as 2-5 show their mean."""
     from taucmd.analysis import summary
-    from taucmd.analysis.narrowing import Narrowing, narrowed
+    from taucmd.analysis.narrowing import Narrowing
     from taucmd.report import as_json as json_report
     from taucmd.report.query import Query
     from taucmd.report.text import overview
@@ -167,10 +182,9 @@ def show(
         raise UsageError(
             "--output prints all that the program printed. Leave out the other options."
         )
-    result, overhead = load_one(source)
-    result = narrowed(result, part)
-    if part.window or part.steps or part.within:
-        overhead = None  # It is that of the whole run.
+    result, overhead = _load(source, part)
+    if output and result.runs > 1:
+        raise UsageError(f"--output prints what one trial printed, and '{source}' names several.")
     flags = (f"--{style.replace('_', '-')}" for style in styles if styles[style])
     given = {
         "rank": rank is not None,

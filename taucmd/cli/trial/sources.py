@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from taucmd.errors import TauError
+from taucmd.errors import TauError, warn
 from taucmd.model import trials
 
 if TYPE_CHECKING:
@@ -94,6 +94,26 @@ def last_sweep() -> Iterator["Result"]:
         batch = project.record(max(swept, key=lambda trial: trial.id)).batch
         found = [trial for trial in swept if project.record(trial).batch == batch]
     return (project.result(experiment, trial) for trial in found)
+
+
+def names_several(reference: str | None) -> bool:
+    """Whether it is written like 2-5, 1,3 or EXPERIMENT:2-5."""
+    return bool(re.fullmatch(r"([^/]*:)?\d+([,-]\d+)+", reference or ""))
+
+
+def completed(results: Iterable["Result"]) -> Iterator["Result"]:
+    """A run that crashed early would look fast."""
+    has_any, others = False, []
+    for result in results:
+        if result.record and result.record.status != "completed":
+            others.append(f"trial {result.label} is {result.record.status}")
+        else:
+            has_any = True
+            yield result
+    if not has_any:
+        raise TauError(f"{others[0]}, so its time means nothing. See: tau trial list")
+    for other in others:
+        warn(f"{other}, and is left out.")
 
 
 def load_one(reference: str | None) -> tuple["Result", "Overhead | None"]:

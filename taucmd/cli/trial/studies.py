@@ -9,7 +9,7 @@ import typer
 from taucmd.cli.listing import AsJson, one_style, print_json
 from taucmd.cli.trial import narrowing, sources
 from taucmd.cli.trial.show import Html, Metric, write_page
-from taucmd.errors import TauError, warn
+from taucmd.errors import TauError
 
 if TYPE_CHECKING:
     from taucmd.analysis.narrowing import Narrowing
@@ -36,21 +36,10 @@ def share_of(margin: str) -> float:
 def _completed(
     results: Iterable["Result"], part: "Narrowing", metric: str | None = None
 ) -> list["Run"]:
-    """A run that crashed early would look fast."""
     from taucmd.analysis.narrowing import narrowed
     from taucmd.analysis.runs import as_run
 
-    runs, others = [], []
-    for result in results:
-        if result.record and result.record.status != "completed":
-            others.append(f"trial {result.label} is {result.record.status}")
-        else:
-            runs.append(as_run(narrowed(result, part), metric))
-    if not runs:
-        raise TauError(f"{others[0]}, so its time means nothing. See: tau trial list")
-    for other in others:
-        warn(f"{other}, and is left out.")
-    return runs
+    return [as_run(narrowed(result, part), metric) for result in sources.completed(results)]
 
 
 def compare(
