@@ -23,6 +23,7 @@ _BLOCK = struct.Struct("=IIq")  # its kind, its size, and for some the thread th
 _THREAD = struct.Struct("=8x13q")
 _MODULE = struct.Struct("=8xQqQQ")
 _PLACEMENT = struct.Struct("=24xqq256s256s")
+_RENAMED = "renamed:"
 _WITHDRAWN = "\x18"
 _TEXT_START = 8
 _SNAPSHOT_BLOCK, _SNAPSHOT_SIZE = 7, 2048
@@ -243,6 +244,16 @@ def _read_blocks(file: RawFile, data: bytes, version: int) -> None:
         offset += size
 
 
+def _rename(file: RawFile, version: int) -> None:
+    """Applies the new names that the program gave its timers; see runtime/api/attributes.c."""
+    facts, renamed = file.process.facts, {}
+    for key in [key for key in facts if key.startswith(_RENAMED)]:
+        old, new = key.removeprefix(_RENAMED), facts.pop(key)
+        renamed[_label(os.fsencode(old), version)] = _label(os.fsencode(new), version)
+    if renamed:
+        file.labels = {slot: renamed.get(label, label) for slot, label in file.labels.items()}
+
+
 def parse(data: bytes, source: str) -> RawFile:
     if len(data) < SLOT or not data.startswith(_MAGIC):
         raise TauError(
@@ -258,6 +269,7 @@ def parse(data: bytes, source: str) -> RawFile:
     )
     file = RawFile(process, memoryview(data)[: min(used, len(data)) // SLOT * SLOT], base)
     _read_blocks(file, data, version)
+    _rename(file, version)
     return file
 
 

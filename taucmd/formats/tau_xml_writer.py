@@ -1,11 +1,13 @@
 """Writes TAU's XML profiles: tauprofile.xml, merged or a summary; or snapshot.N.C.T files."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from taucmd.data.columns import Floats, Ints
+from taucmd.data.numbering import Numbering
 from taucmd.formats.tau_common import ThreadRows, each_thread, metadata_xml, numbers, xml_text
 from taucmd.formats.timers import Timers
 from taucmd.progress import tracked
@@ -24,14 +26,16 @@ def _definitions(timers: Timers, owner: str, items: Iterable[int]) -> Iterator[s
     yield "</definitions>"
 
 
-def _thread_document(timers: Timers, thread: ThreadRows, items: Iterable[int]) -> Iterator[str]:
+def _thread_document(
+    timers: Timers, thread: ThreadRows, items: Iterable[int], name: str = "final"
+) -> Iterator[str]:
     node, context, number = timers.threads[thread.index]
     yield "<profile_xml>"
     yield f'<thread id="{thread.identity}" node="{node}" context="{context}" thread="{number}">'
     yield metadata_xml(thread.metadata)
     yield "</thread>"
     yield from _definitions(timers, thread.identity, items)
-    yield f'<profile thread="{thread.identity}">\n<name>final</name>'
+    yield f'<profile thread="{thread.identity}">\n<name>{xml_text(name)}</name>'
     yield f'<interval_data metrics="{numbers(range(len(timers.metrics)))} ">'
     yield from (
         numbers(row, 3) + " "
@@ -59,6 +63,44 @@ def write_snapshots(timers: Timers, folder: Path) -> list[Path]:
         lines = _thread_document(timers, thread, thread.rows.item.tolist())
         written[-1].write_text("\n".join(lines), encoding="utf-8")
     return written
+
+
+class SnapshotSeries:
+    """Adds named profiles to snapshot.N.C.T files. A name has one number in all of them."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._timers: Numbering[tuple[str, str]] = Numbering()
+        self._events: Numbering[str] = Numbering()
+        self._defined: dict[Path, set[int]] = {}  # the timers that each file has so far
+
+    @property
+    def written(self) -> list[Path]:
+        return list(self._defined)
+
+    def _renumbered(self, timers: Timers) -> Timers:
+        pairs = zip(timers.names, timers.groups, strict=True)
+        items = np.array([self._timers[pair] for pair in pairs], np.int32)
+        events = np.array([self._events[name] for name in timers.events.names], np.int32)
+        return replace(
+            timers,
+            names=[name for name, _ in self._timers],
+            groups=[group for _, group in self._timers],
+            rows=timers.rows.renumbered(items),
+            events=replace(
+                timers.events, names=list(self._events), item=events[timers.events.item]
+            ),
+        )
+
+    def add(self, name: str, timers: Timers) -> None:
+        timers = self._renumbered(timers)
+        for thread in each_thread(timers):
+            path = self._folder / f"snapshot.{thread.identity}"
+            with path.open("a" if path in self._defined else "w", encoding="utf-8") as file:
+                defined = self._defined.setdefault(path, set())
+                new = sorted(set(thread.rows.item.tolist()) - defined)
+                defined.update(new)
+                file.write("\n".join(_thread_document(timers, thread, new, name)))
 
 
 @np.errstate(over="ignore", invalid="ignore")

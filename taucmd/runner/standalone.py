@@ -18,22 +18,14 @@ from taucmd.errors import TauError, say
 from taucmd.finishing import finish, processes, raw, raw_trace
 from taucmd.finishing.merge import Merge
 from taucmd.finishing.options import Options
+from taucmd.finishing.processes import Member
 from taucmd.finishing.raw import Process
 from taucmd.finishing.reduced_run import ReducedRun
-from taucmd.formats import export
 from taucmd.model.measurement import Measurement
 from taucmd.model.overrides import is_on, not_honoured, overridden
-from taucmd.runner import exclusions, tau_files
+from taucmd.runner import dumps, exclusions, tau_files
 
 _ENDED = ".ended"
-
-
-def _dump(profile: Profile, folder: Path, prefix: str) -> None:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        for path in export.write_profile(profile, "tau", Path(scratch)):
-            inside = path.relative_to(scratch)
-            (folder / inside.parent).mkdir(exist_ok=True)
-            path.replace(folder / inside.parent / (prefix + path.name.removeprefix("profile")))
 
 
 def _needs_all_ranks(measurement: Measurement) -> bool:
@@ -71,25 +63,53 @@ def _is_a_scripts_helper(process: Process) -> bool:
     return started != str(process.pid) and processes.is_helper(process)
 
 
-def _write(run: ReducedRun, measurement: Measurement, dump_prefix: str | None) -> None:
-    found, notes = run.processes, list(run.notes)
-    path = Path(found[0].source)
-    members = processes.members(found, Options(cut_off=time.time()), notes)
-    if is_child := "forked" in found[0].facts:  # It cannot ask the others which contexts are taken.
-        members = [members[0]._replace(context=found[0].pid)]
+def _members(run: ReducedRun, notes: list[str]) -> list[Member]:
+    first = run.processes[0]
+    members = processes.members(run.processes, Options(cut_off=time.time()), notes)
+    if "forked" in first.facts:  # It cannot ask the others which contexts are taken.
+        return [members[0]._replace(context=first.pid)]
+    return members
+
+
+def _options(process: Process, measurement: Measurement) -> Options:
     selection = select_file.read_text(measurement.select_file) if measurement.select_file else ""
     selection += exclusions.of_small_functions(
-        [found[0].facts["executable"]], measurement.min_instructions
+        [process.facts["executable"]], measurement.min_instructions
     )
-    merge = Merge(run, members, Options.of(dict(measurement), selection), notes)
+    return Options.of(dict(measurement), selection)
+
+
+def _write_snapshots(path: Path, measurement: Measurement) -> list[Path]:
+    """All have the numbers that the process ended with, though MPI may not have started yet."""
+    if not dumps.snapshots_of(path):
+        return []
+    with finish.reduced_for_now([path]) as whole:
+        [last], options = _members(whole, []), _options(whole.processes[0], measurement)
+
+    def profile_of(run: ReducedRun) -> Profile:
+        [member] = processes.members(run.processes, Options(), [])
+        return Merge(
+            run, [member._replace(node=last.node, context=last.context)], options, []
+        ).profile
+
+    return dumps.write_snapshots(path, profile_of)
+
+
+def _write(
+    run: ReducedRun, measurement: Measurement, dump_prefix: str | None, has_snapshots: bool
+) -> None:
+    first, notes = run.processes[0], list(run.notes)
+    path, is_child = Path(first.source), "forked" in first.facts
+    members = _members(run, notes)
+    merge = Merge(run, members, _options(first, measurement), notes)
     profile = merge.profile
     if dump_prefix:
-        _dump(profile, path.parent, dump_prefix)
+        dumps.write_dump(profile, path.parent, dump_prefix)
         return
     trace_file = tempfile.TemporaryFile(dir=path.parent)  # noqa: SIM115 (the trace keeps it)
     result = Result("", None, profile, trace=raw_trace.write(merge, trace_file))
-    if measurement.profile != "none":
-        form = "snapshot" if is_child and measurement.profile != "tau" else measurement.profile
+    form = "snapshot" if is_child and measurement.profile != "tau" else measurement.profile
+    if measurement.profile != "none" and not (form == "snapshot" and has_snapshots):
         tau_files.announce(tau_files.write_profile(result, form, path.parent), os.environ)
     if result.trace:
         kind, user = (
@@ -105,13 +125,15 @@ def _write(run: ReducedRun, measurement: Measurement, dump_prefix: str | None) -
 
 def _write_files_of(path: Path, measurement: Measurement, dump_prefix: str | None) -> None:
     files, own = [path], raw.read(path).process
+    snapshots = [] if dump_prefix else _write_snapshots(path, measurement)
+    tau_files.announce(snapshots, os.environ)
     if not dump_prefix and (own.number("mpi size") or 1) > 1 and _needs_all_ranks(measurement):
         files = _whole_run(own)
     if not files:
         return
     with finish.reduced_for_now(files) as run:
         if not _is_a_scripts_helper(run.processes[0]):
-            _write(run, measurement, dump_prefix)
+            _write(run, measurement, dump_prefix, bool(snapshots))
     for used in files if not dump_prefix else ():
         for suffix in (_ENDED, raw.SUFFIX, f"{raw.SUFFIX}.trace"):
             used.with_suffix(suffix).unlink(missing_ok=True)

@@ -76,9 +76,15 @@ def test_the_same_source_builds_under_every_measurement(work, measurement):
 def test_the_stand_in_has_the_whole_api():
     runtime = ROOT / "taucmd" / "runtime"
     sources = "".join(path.read_text() for path in (runtime / "api").glob("*.c"))
-    defined = set(re.findall(r"\b(Tau_[a-z_]+|tau_[a-z_]+_)\b(?=[(,)])", sources))
-    listed = set(re.findall(r"STAND_IN\((\w+)\)", (runtime / "link/stand_in.c").read_text()))
-    assert defined - {"Tau_landed"} == listed - {"name", "tau_fentry", "tau_return"}
+    defined = set(re.findall(r"\b(Tau_\w+|tau_\w+_)\b(?=[(,)])", sources))
+    listed = set(
+        re.findall(r"(?:STAND_IN|GIVES_ZERO)\((\w+)\)", (runtime / "link/stand_in.c").read_text())
+    )
+    assert defined - {"Tau_landed", "Tau_timer_attribute"} == listed - {
+        "name",
+        "tau_fentry",
+        "tau_return",
+    }
 
 
 DIVERGES = """#include <TAU.h>

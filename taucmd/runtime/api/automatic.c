@@ -1,5 +1,6 @@
 /* What automatic source instrumentation calls. taucmd/builder/source writes the calls, each with
  * its label as a literal. */
+#include "api/api.h"
 #include "core/label.h"
 #include "core/loose.h"
 #include "core/modules.h"
@@ -8,10 +9,15 @@
 TAU_EXPORT char Tau_enter_scope(const char *label, void *guard, void *frame, void *call_site);
 TAU_EXPORT void Tau_leave_scope(char *guard);
 TAU_EXPORT int Tau_landed(int value, char *guard);
+TAU_EXPORT const char *Tau_next_label(const char *label);
 TAU_EXPORT void tau_enter_routine_(const char *label);
 TAU_EXPORT void tau_leave_routine_(const char *label);
 TAU_EXPORT void tau_enter_loop_(const char *label);
 TAU_EXPORT void tau_leave_loop_(const char *label);
+TAU_EXPORT void tau_enter_dynamic_routine_(const char *label);
+TAU_EXPORT void tau_leave_dynamic_routine_(const char *label);
+TAU_EXPORT void tau_enter_dynamic_lines_(const char *label);
+TAU_EXPORT void tau_leave_dynamic_lines_(const char *label);
 
 /* NULL if the timer is not to be opened. */
 static struct tau_node *node_for(struct tau_thread *thread, const char *label, void *code,
@@ -84,6 +90,9 @@ int Tau_landed(int value, char *guard) {
   return value;
 }
 
+/* For a timer that a selection file makes dynamic. */
+const char *Tau_next_label(const char *label) { return tau_numbered_label(label); }
+
 /* Fortran cannot tell where its frame is, so its timers are loose. */
 enum { LOOP = 1 };
 
@@ -119,6 +128,10 @@ void tau_leave_routine_(const char *label) {
   tau_release(thread);
 }
 
+static bool ends_with_loop(const struct tau_frame *frame) {
+  return frame->anchor == LOOP || frame->anchor == TAU_OF_PARAMETER;
+}
+
 /* A loop can be left by GOTO or EXIT, past its stop. Its timer then ends with what encloses it, or
  * when it starts again. */
 void tau_leave_loop_(const char *label) {
@@ -126,7 +139,7 @@ void tau_leave_loop_(const char *label) {
   if (!thread) return;
   label = lasting(thread, label);
   const struct tau_frame *frame = thread->top;
-  while (frame->anchor == LOOP && frame->node->key != (uintptr_t)label) frame--;
+  while (ends_with_loop(frame) && frame->node->key != (uintptr_t)label) frame--;
   if (frame->node->key == (uintptr_t)label) close_from(thread, frame);
   tau_release(thread);
 }
@@ -134,4 +147,37 @@ void tau_leave_loop_(const char *label) {
 void tau_enter_loop_(const char *label) {
   tau_leave_loop_(label);
   enter(label, LOOP, TAU_OWN_SP(), __builtin_return_address(0));
+}
+
+static bool is_dynamic(const struct tau_frame *frame, const char *label) {
+  const char *own = frame->node->kind == TAU_NAMED ? (const char *)frame->node->key : NULL;
+  return own && tau_is_numbered_from(own, label);
+}
+
+void tau_enter_dynamic_routine_(const char *label) {
+  enter(tau_numbered_label(label), 0, TAU_OWN_SP(), __builtin_return_address(0));
+}
+
+void tau_leave_dynamic_routine_(const char *label) {
+  struct tau_thread *thread = TAU_CLAIM_SELF();
+  if (!thread) return;
+  const struct tau_frame *frame = thread->top;
+  while (frame > thread->frames && !is_dynamic(frame, label)) frame--;
+  if (frame > thread->frames) close_from(thread, frame);
+  tau_release(thread);
+}
+
+/* Lines can be left as a loop can. */
+void tau_leave_dynamic_lines_(const char *label) {
+  struct tau_thread *thread = TAU_CLAIM_SELF();
+  if (!thread) return;
+  const struct tau_frame *frame = thread->top;
+  while (ends_with_loop(frame) && !is_dynamic(frame, label)) frame--;
+  if (is_dynamic(frame, label)) close_from(thread, frame);
+  tau_release(thread);
+}
+
+void tau_enter_dynamic_lines_(const char *label) {
+  tau_leave_dynamic_lines_(label);
+  enter(tau_numbered_label(label), LOOP, TAU_OWN_SP(), __builtin_return_address(0));
 }

@@ -38,6 +38,13 @@ const char *tau_launcher_rank(const char **size) {
   return rank;
 }
 
+atomic_int tau_mpi_rank = -1;
+
+void tau_set_mpi_rank(int rank) {
+  tau_mpi_rank = rank;
+  tau_fact_number("mpi rank", (uint64_t)rank);
+}
+
 /* For programs that never call MPI_Init, or call one that we do not wrap. */
 static void describe_rank(void) {
   const char *size = NULL, *rank = tau_launcher_rank(&size);

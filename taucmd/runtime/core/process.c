@@ -128,6 +128,8 @@ static void end_and_finish(void) {
   if (!in_trial) tau_finish_now(tau_store_path(), NULL);
 }
 
+bool tau_is_in_trial(void) { return in_trial; }
+
 void tau_process_dump(const char *prefix) {
   if (!is_recording()) return;
   tau_store_flush();

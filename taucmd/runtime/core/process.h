@@ -19,6 +19,12 @@ const char *tau_launcher_rank(const char **size);
 
 void tau_describe_process(const char *executable);
 
+/* The rank in MPI's world, or -1 before MPI has started. */
+extern TAU_HIDDEN atomic_int tau_mpi_rank;
+TAU_EXPORT void tau_set_mpi_rank(int rank);
+
+bool tau_is_in_trial(void);
+
 /* Saves the profile so far. Outside a trial that is to files named `prefix`.N.C.T. */
 void tau_process_dump(const char *prefix);
 

@@ -94,23 +94,33 @@ bool tau_store_open(const char *folder) {
   return true;
 }
 
-static void write_unmapped(size_t used) {
-  int fd = may_grow_to(used) ? tau_open(path, O_WRONLY) : -1;
-  if (fd < 0) return;
-  for (size_t done = mapped; done < used;) {
+static bool write_range(const char *file, int flags, size_t done, size_t used) {
+  int fd = may_grow_to(used) ? tau_open(file, O_WRONLY | flags) : -1;
+  if (fd < 0) return false;
+  while (done < used) {
     long count = syscall(SYS_pwrite64, fd, (char *)tau_header + done, used - done, done);
     if (count <= 0) break;
     done += (size_t)count;
   }
   tau_close(fd);
+  return done == used;
 }
 
 static void write_out(void) {
   TAU_KEEP_FLOAT_STATE();
   tau_lock(&lock);
   tau_header->ns_per_tick = tau_clock_rate();
-  if (tau_header->used > mapped) write_unmapped(tau_header->used);
+  if (tau_header->used > mapped) write_range(path, 0, mapped, tau_header->used);
   tau_unlock(&lock);
+}
+
+bool tau_store_copy(const char *copy) {
+  write_out();
+  tau_lock(&lock);
+  bool is_whole = write_range(copy, O_CREAT | O_EXCL, 0, tau_header->used);
+  tau_unlock(&lock);
+  if (!is_whole) unlink(copy);
+  return is_whole;
 }
 
 void tau_store_flush(void) {

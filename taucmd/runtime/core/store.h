@@ -16,6 +16,9 @@ void tau_store_close(void);
 /* Makes what has been recorded so far reach the disk, and so other hosts. */
 void tau_store_flush(void);
 
+/* Writes what has been recorded so far to a new file. */
+bool tau_store_copy(const char *copy);
+
 const char *tau_store_path(void);
 
 /* Reserves a part of a file on its disk, and maps it: at `address`, if that is not NULL. */

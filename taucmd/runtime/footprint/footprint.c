@@ -1,4 +1,6 @@
 /* The process's resident memory and its high-water mark, as the kernel counts them. */
+#include "footprint/footprint.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,11 +17,15 @@ static void note(struct tau_thread *thread, const char *status, const char *key,
   if (line) tau_note_value(thread, label, (double)strtoull(line + strlen(key), NULL, 10));
 }
 
-static void poll(struct tau_thread *thread) {
+void tau_note_footprint(struct tau_thread *thread) {
   char status[4096];
-  if (!enabled || !tau_read_file("/proc/self/status", status, sizeof status)) return;
+  if (!tau_read_file("/proc/self/status", status, sizeof status)) return;
   note(thread, status, "VmRSS:", TAU_EVENT_OF(TAU_EVENT_RESIDENT));
   note(thread, status, "VmHWM:", TAU_EVENT_OF(TAU_EVENT_PEAK_RESIDENT));
+}
+
+static void poll(struct tau_thread *thread) {
+  if (enabled) tau_note_footprint(thread);
 }
 
 static void start_process(void) {

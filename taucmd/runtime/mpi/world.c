@@ -35,7 +35,7 @@ static void record_start(MPI_Group world) {
   recorded = true;
   PMPI_Group_rank(world, &rank);
   PMPI_Group_size(world, &size);
-  tau_fact_number("mpi rank", (uint64_t)rank);
+  tau_set_mpi_rank(rank);
   tau_fact_number("mpi size", (uint64_t)size);
   tau_fact_now("mpi begin");
 }

@@ -1,4 +1,6 @@
 /* Power and energy from the kernel's powercap counters. They count for the whole host. */
+#include "power/power.h"
+
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -22,6 +24,8 @@ static struct zone {
 } zones[MAX_ZONES];
 static size_t zone_count;
 static uint64_t last_ns;
+static bool is_polled, has_looked;
+static atomic_bool is_reading; /* A thread that finds it set leaves the zones to the other. */
 
 static bool read_number(const char *path, uint64_t *value) {
   char text[32];
@@ -49,11 +53,10 @@ static void add_zone(const char *counter) {
   if ((zone->counter = strdup(counter))) zone_count++;
 }
 
-static void start_process(void) {
+static void find_zones(void) {
   char pattern[PATH_MAX];
   glob_t found = {0};
-  zone_count = 0;
-  if (!tau_setting_is_on("TAU_TRACK_POWER", false)) return;
+  has_looked = true;
   const char *folder = tau_setting("TAUCMD_POWERCAP");
   snprintf(pattern, sizeof pattern, "%s/*-rapl:*/energy_uj",
            folder ? folder : "/sys/class/powercap");
@@ -61,11 +64,17 @@ static void start_process(void) {
   for (size_t i = 0; i < found.gl_pathc && zone_count < MAX_ZONES; i++) add_zone(found.gl_pathv[i]);
   globfree(&found);
   if (!zone_count) tau_fact("no power", pattern);
-  tau_polls |= zone_count > 0;
   last_ns = tau_clock_ns(CLOCK_MONOTONIC);
 }
 
-static void poll(struct tau_thread *thread) {
+static void start_process(void) {
+  zone_count = 0;
+  has_looked = is_reading = false;
+  if (tau_setting_is_on("TAU_TRACK_POWER", false)) find_zones();
+  tau_polls |= is_polled = zone_count > 0;
+}
+
+static void read_zones(struct tau_thread *thread) {
   uint64_t now_ns = tau_clock_ns(CLOCK_MONOTONIC), elapsed_ns = now_ns - last_ns, now;
   last_ns = now_ns;
   for (struct zone *zone = zones; zone < zones + zone_count; zone++) {
@@ -76,6 +85,19 @@ static void poll(struct tau_thread *thread) {
     if (elapsed_ns >= SHORTEST_NS)
       tau_note_value(thread, zone->power, (double)used * 1e3 / (double)elapsed_ns);
   }
+}
+
+void tau_note_power(struct tau_thread *thread) {
+  if (atomic_exchange(&is_reading, true)) return;
+  if (has_looked)
+    read_zones(thread);
+  else
+    find_zones();
+  is_reading = false;
+}
+
+static void poll(struct tau_thread *thread) {
+  if (is_polled) tau_note_power(thread);
 }
 
 const struct tau_feature tau_feature_power = {.process_start = start_process, .poll = poll};
