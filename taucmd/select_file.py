@@ -5,28 +5,36 @@ The builder applies one as it compiles and the finishing step as it names, so it
 
 import fnmatch
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import TypeVar
 
+from taucmd import select_requests
 from taucmd.errors import TauError, suggestion
+from taucmd.select_requests import (
+    LineCode,
+    LinesTimer,
+    Loops,
+    Request,
+    RoutineCode,
+    RoutineTimer,
+    Style,
+    Unneeded,
+)
+
+OfFile = TypeVar("OfFile", LinesTimer, LineCode)
+OfRoutine = TypeVar("OfRoutine", Loops, RoutineTimer, RoutineCode)
 
 MAX_BYTES = 1 << 20
 FORTRAN_SUFFIXES = (".f", ".for", ".ftn", ".fpp", ".f77", ".f90", ".f95", ".f03", ".f08")
 
-_LOOPS = "INSTRUMENT_SECTION"
-_SECTIONS = ("EXCLUDE_LIST", "INCLUDE_LIST", "FILE_EXCLUDE_LIST", "FILE_INCLUDE_LIST", _LOOPS)
-_LOOP_OPTION = re.compile(r'\s*(\w+)\s*=\s*(?:"([^"]*)"|([^\s"]+))')
+_REQUESTS = "INSTRUMENT_SECTION"
+_SECTIONS = ("EXCLUDE_LIST", "INCLUDE_LIST", "FILE_EXCLUDE_LIST", "FILE_INCLUDE_LIST", _REQUESTS)
+_ITERATION = re.compile(r" \[\d+\]$")
 # What follows the name of a function in that of an OpenMP body in it: ours, and the demangler's.
 _BODY = re.compile(r" ?\[(?:OpenMP (?:line|region)(?: [\d#]+)?|clone \._omp_fn\.[\d#]+)\]$")
 _GCC_BODY_SYMBOL = re.compile(r"\._omp_fn\.\d+$")
-
-
-@dataclass(frozen=True)
-class Loops:
-    file: str = "*"
-    routine: str = "#"
-    level: int = 1
 
 
 def _wildcard_matches(pattern: str, text: str) -> bool:
@@ -124,7 +132,7 @@ def _file_matches(pattern: str, path: str) -> bool:
 @dataclass(frozen=True)
 class SelectFile:
     lists: dict[str, list[str]] = field(default_factory=dict)
-    loops: list[Loops] = field(default_factory=list)
+    requests: list[Request] = field(default_factory=list)
 
     def keeps_file(self, path: str) -> bool:
         included = self.lists.get("FILE_INCLUDE_LIST") or ["*"]
@@ -139,35 +147,57 @@ class SelectFile:
         included = self.lists.get("INCLUDE_LIST") or ["#"]
         return (
             (not file or self.keeps_file(file))
-            and _any_matches(included, name, file, symbol)
+            and (_any_matches(included, name, file, symbol) or self._is_requested(name, file))
             and not self.excludes(name, file, symbol)
         )
 
+    def _is_requested(self, name: str, file: str) -> bool:
+        """Whether a request makes this timer, which then needs no place in an include list."""
+        stem = _ITERATION.sub("", name)
+        of_lines = (each.name for each in self.requests if isinstance(each, LinesTimer))
+        return stem in of_lines or bool(self._for_routine(RoutineTimer, stem, file))
+
+    def for_file(self, kind: type[OfFile], file: str) -> list[OfFile]:
+        return [r for r in self.requests if isinstance(r, kind) and _file_matches(r.file, file)]
+
+    def _for_routine(self, kind: type[OfRoutine], name: str, file: str) -> list[OfRoutine]:
+        return [
+            each
+            for each in self.requests
+            if isinstance(each, kind)
+            and _file_matches(each.file, file)
+            and _routine_matches(each.routine, name, file)
+        ]
+
     def loop_levels(self, name: str, file: str) -> int:
         """How many levels of a routine's loops are timed."""
-        return max(
-            (
-                loops.level
-                for loops in self.loops
-                if _file_matches(loops.file, file) and _routine_matches(loops.routine, name, file)
-            ),
-            default=0,
-        )
+        return max((loops.level for loops in self._for_routine(Loops, name, file)), default=0)
 
+    def style_of(self, name: str, file: str) -> Style:
+        """Of a routine's timer."""
+        styles = [each.style for each in self._for_routine(RoutineTimer, name, file)]
+        return Style(any(s.is_dynamic for s in styles), any(s.is_phase for s in styles))
 
-def _loops(line: str) -> Loops:
-    """Raises ValueError with the cause."""
-    example = 'loops file="*.c" routine="solve#" level=2'
-    if not re.match(r"(?i)loops\b", line):
-        raise ValueError(f"'{line.split()[0]}' is not supported; a request reads: {example}")
-    options, position = {}, len("loops")
-    while match := _LOOP_OPTION.match(line, position):
-        options[match[1].lower()], position = match[2] or match[3] or "", match.end()
-    level = options.pop("level", "1")
-    known = options.keys() <= {"file", "routine"} and all(options.values())
-    if line[position:] or not known or not re.fullmatch(r"[1-9][0-9]?", level):
-        raise ValueError(f"this request cannot be read; one reads: {example}")
-    return Loops(**options, level=int(level))
+    def code_for(self, name: str, file: str, language: str) -> list[RoutineCode]:
+        return [c for c in self._for_routine(RoutineCode, name, file) if language in c.languages]
+
+    def notes(self, settings: Mapping[str, object]) -> Iterator[str]:
+        """On the requests that a measurement with these settings leaves unmet."""
+        words = {each.word for each in self.requests if isinstance(each, Unneeded)}
+        adds_to_source = any(not isinstance(each, Unneeded) for each in self.requests)
+        if adds_to_source and settings.get("source_inst") != "automatic":
+            yield (
+                "The selection file's timers, phases, loops and code need automatic source "
+                "instrumentation. Run `tau select source-inst`, and rebuild."
+            )
+        for word, setting, what in (("memory", "memory_alloc", "allocations"), ("io", "io", "I/O")):
+            if word in words and not settings.get(setting):
+                yield (
+                    f"The selection file's '{word}' request has no effect. To count the {what} of "
+                    f"all routines, run: tau measurement edit --{setting.replace('_', '-')}"
+                )
+        if upc := [word for word in select_requests.UPC_REQUESTS if word in words]:
+            yield f"The selection file's requests for UPC have no effect: {', '.join(upc)}."
 
 
 def _take(line: str, section: str | None, found: SelectFile) -> str | None:
@@ -182,8 +212,8 @@ def _take(line: str, section: str | None, found: SelectFile) -> str | None:
         return None
     if re.fullmatch(r"(BEGIN|END)_\w*(LIST|SECTION)", marker):
         raise ValueError(f"{line} is inside BEGIN_{section}, which needs END_{section} first")
-    if section == _LOOPS:
-        found.loops.append(_loops(line))
+    if section == _REQUESTS:
+        found.requests.append(select_requests.parse(line))
     else:
         quoted = len(line) > 1 and line[0] == line[-1] == '"'
         found.lists.setdefault(section, []).append(line[1:-1] if quoted else line)

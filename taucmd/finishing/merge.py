@@ -83,7 +83,7 @@ class Merge:
         self._batches = batches.split(self.roster)
         self.draft = Draft(folder, self._key() if folder else "")
         self._write_rows()
-        self.profile = self._with_axis(self._profile(notes))
+        self.profile = self._with_axis(self._profile([*notes, *options.notes]))
 
     def _axis_without_rows(self, times: timing.Timing) -> Axis:
         parts = times.marked_parts() if self._is_partial else times.whole_lives()

@@ -21,6 +21,7 @@ class Options:
     unresolved_addresses: bool = False
     analyses_loops: bool = True
     keeps_source: bool = True
+    notes: tuple[str, ...] = ()  # on the selection file's requests
     # For a run that did not end well: when it was last alive, and whether it ended by itself.
     cut_off: float | None = None
     crashed: bool = False
@@ -28,11 +29,12 @@ class Options:
 
     @staticmethod
     def of(measurement: Mapping[str, Any], selection: str) -> "Options":
+        parsed = select_file.parse(selection, "the selection file")
         return Options(
             measurement["callpath"],
             measurement["sample_resolution"],
             measurement["metadata_merge"],
-            select_file.parse(selection, "the selection file"),
+            parsed,
             measurement["compensate"],
             measurement["callsite"],
             measurement["synchronize_clocks"],
@@ -40,4 +42,5 @@ class Options:
             measurement["keep_unresolved_addr"],
             measurement.get("loop_analysis", True),
             measurement.get("keep_source", True),
+            tuple(parsed.notes(measurement)),
         )

@@ -5,7 +5,9 @@ all its numbers at once, and its names are looked up only if they differ from th
 file that does not fit that is read again line by line, which also finds what is wrong with it.
 """
 
+import contextlib
 import html
+import itertools
 import multiprocessing
 import os
 import re
@@ -149,6 +151,21 @@ def parse(data: bytes) -> _File:
     metadata = {html.unescape(name): html.unescape(value) for name, value in pairs}
     metric = _text(head[2]).strip()
     return _File("TIME" if not metric or metric[0] == "_" else metric, metadata, *rows, events)
+
+
+def squares_in(path: Path) -> dict[str, float] | None:
+    """By timer, the sum of the squares of its calls' exclusive values. Only a TAU that was built
+    with -PROFILESTATS writes those."""
+    with path.open("rb") as file:
+        count, heading = file.readline().split()[:1], file.readline()
+        if not heading.startswith(b"# Name Calls Subrs Excl Incl SumExclSqr"):
+            return None
+        found: dict[str, float] = {}
+        with contextlib.suppress(_Malformed, ValueError, IndexError):  # `read` reports those.
+            for line in itertools.islice(file, int(count[0])):
+                name, values = _named_numbers(_GROUP.sub(b"", line), 0, 5)
+                found[_text(name)] = found.get(_text(name), 0) + values[4]
+        return found
 
 
 @dataclass

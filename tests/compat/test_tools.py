@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 
@@ -127,6 +128,28 @@ def test_pprofs_flags(tau):
     assert "1:01.500" in tau.run("pprof", cwd=tau / "run").stdout
     assert " 61500 " in tau.run("pprof", "-p", cwd=tau / "run").stdout
     assert "-f PREFIX" in tau.run("pprof", status=1).stderr
+
+
+WITH_SQUARES = """2 templated_functions
+# Name Calls Subrs Excl Incl SumExclSqr ProfileCalls #
+"even" 2 2 2000 2400 2000000 0 GROUP="TAU_USER"
+"uneven" 2 0 400 400 100000 0 GROUP="TAU_IO"
+0 aggregates
+"""
+
+
+def test_pprof_dumps_and_sorts_by_deviation(tau):
+    write_run(tau / "run", [{"a": 3000, "b": 1000}] * 2, [("Bytes", 3, 8)])
+    lines = tau.run("pprof", "-d", cwd=tau / "run").stdout.splitlines()
+    assert lines[0] == "default.dep"
+    assert re.fullmatch(r'0,0,0 0 "a" excl 3000 \d+\.\d\d GROUP="\w+"', lines[3])
+    assert {line.split()[0] for line in lines if '"b" incl' in line} == {"0,0,0", "1,0,0", "t", "m"}
+    assert sum(line.startswith('userevent 1,0,0 0 "Bytes" 3.000') for line in lines) == 1
+    assert "SumExclSqr" in tau.run("pprof", "-v", cwd=tau / "run").stderr
+
+    (tau / "profile.0.0.0").write_text(WITH_SQUARES)  # Calls of 1000 and 1000; of 100 and 300.
+    rows = [line.split()[-2:] for line in tau.run("pprof", "-v").stdout.splitlines()[-2:]]
+    assert rows == [["100", "uneven"], ["0", "even"]]
 
 
 def test_paraprof_packs_dumps_and_opens(tau):

@@ -53,7 +53,8 @@ def test_a_file_as_users_save_it(empty):
         ("\nBEGIN_EXCLUDE_LSIT\n", "line 2: 'BEGIN_EXCLUDE_LSIT' is outside"),
         ("\n\nBEGIN_INCLUDE_LIST\nf\n", "line 3: BEGIN_INCLUDE_LIST is never ended"),
         ("BEGIN_INCLUDE_LIST\nEND_EXCLUDE_LIST\n", "line 2: END_EXCLUDE_LIST is inside"),
-        (lists(INSTRUMENT_SECTION='memory routine="#"'), "line 2: 'memory' is not supported"),
+        (lists(INSTRUMENT_SECTION='memroy routine="#"'), "request. Did you mean 'memory'?"),
+        (lists(INSTRUMENT_SECTION='static timer name="a" file="a.c" line=9'), "line=5 to line=9"),
         (lists(INSTRUMENT_SECTION='loops routine="f" level=x'), "line 2: this request"),
     ],
 )

@@ -107,7 +107,7 @@ class Text:
             for i, row in enumerate(rows)
         ]
 
-    def replace(self, first: int, last: int, statements: list[str], order: int = 0) -> Edit:
+    def replace(self, first: int, last: int, statements: list[str], order: float = 0) -> Edit:
         """Statements, each perhaps with a label first, in place of the user's lines; or before
         `first`, if `last` is less. Line markers keep every line's number."""
         if any(line.startswith(b"#") for line in self._lines[first - 1 : last]):
