@@ -105,6 +105,7 @@ def _routine_matches(pattern: str, name: str, file: str) -> bool:
     """TAU names a routine with its types, as in `void solve(int) C`; we know less, or other."""
     if _wildcard_matches(pattern, name):
         return True
+    pattern = re.sub(r"\) ?#$", ")", pattern)  # It stands for the language, or the place.
     (wanted, wanted_types), (found, found_types) = split_name(pattern), split_name(name)
     if file.lower().endswith(FORTRAN_SUFFIXES):
         if "::" not in wanted or "::" not in found:

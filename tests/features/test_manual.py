@@ -107,3 +107,65 @@ def test_values_that_diverge_leave_valid_json(manual):
     page = re.search(r'id="data"[^>]*>(.*?)</script>', (manual / "page.html").read_text())[1]
     for text in (page, manual.ask("trial", "show", "--json").stdout):
         assert json.loads(text, parse_constant=pytest.fail)["events"]
+
+
+def counted(shown):
+    return {path: node["calls"] for path, node in shown.paths().items() if node["calls"]}
+
+
+def test_the_whole_cpp_api(manual):
+    manual.instrument("g++", "whole_api.cc", "-std=c++98", "-pthread", *STRICT)
+    shown = manual.trial("./app")
+    assert manual.last.stdout.splitlines() == [
+        "1 argument, 1 statement",
+        "calls 3 1 0 1, below 3, within 1, TIME, event 2 5 3, node 2 2, in all",
+    ]
+    assert counted(manual.show("--thread", "0")) == {
+        **{".TAU application": 1, "all": 1, "all > done++": 2, "all > asking": 1},
+        **{"all > fill Grid<int> void": 1, "all > fill Grid<double> void": 1},
+        **{"all > sized": 3, "all > sized > sized [ <size> = <8> ]": 2},
+        **{f"all > sized > sized [ <size> = <8> ] > inner [{n}]": 1 for n in (1, 2)},
+        "all > sized > sized [ <size> = <9> ]": 1,
+        "all > sized > sized [ <size> = <9> ] > inner [3]": 1,
+        **{"all > inner [4]": 1, "all > left": 1, "all > right": 1},
+        **{"all > output": 1, "all > output > global": 1},
+    }
+    groups = [shown.function(name)["group"] for name in ("fill Grid<int> void", "left", "output")]
+    assert groups == ["SOLVER", "SIDES", "TAU_USER|TAU_PHASE"]
+    assert manual.show("--thread", "2").calls("queued") == 1
+    counts = {event["name"]: event["count"] for event in shown["events"]}
+    assert [counts[name] for name in ("residual", "residual : all", "on task")] == [2, 1, 1]
+    assert counts["Heap Memory Used (KB)"] == counts["Memory Footprint (VmRSS) (KB)"] == 1
+    assert shown["metadata"]["format : output"] == "text"
+    assert "Snapshot 1: part 1" in shown["metadata"]
+    assert [note.count("TAU_DB_PURGE") for note in shown["notes"]] == [0, 1]
+
+    assert manual.run("./app", "--profile", "SOLVER").stdout.startswith("1 argument")
+    names = (manual / "dump_functionnames_n,c,t.2.0.0").read_text()
+    assert ("fill Grid<int>" in names, "sized" in names) == (True, False)
+    snapshots = (manual / "snapshot.2.0.0").read_text()
+    assert re.findall(r"<profile .*\n<name>(.*)</name>", snapshots) == ["part 1", "final"]
+    assert snapshots.index("Grid&lt;int") < snapshots.index("part 1</name>\n<interval")
+    assert snapshots.index("part 1</name>\n<interval") < snapshots.index("done++")
+    assert manual.show("snapshot.2.0.0").calls("done++") == 2
+    assert not list(manual.folder.glob("*.tauraw*"))
+
+
+def test_without_the_runtime_statements_run_and_queries_give_zero(work):
+    include = ROOT / "taucmd" / "runtime" / "include"
+    work.build("g++", "whole_api.cc", f"-I{include}", "-pthread", *STRICT)
+    assert work.run("./app").stdout.splitlines() == [
+        "1 argument, 1 statement",
+        "calls 0 0 0 0, below 0, within 0, TIME, event 0 0 0, node 0 0, in nothing",
+    ]
+
+
+def test_the_whole_fortran_api(manual):
+    manual.instrument("gfortran", "whole_api.f90")
+    shown = manual.trial("./app")
+    assert manual.last.stdout == "2\n"
+    below = ("", " > solve", " > solve > solve [ <size> = <8> ]")
+    steps = {f"step[{n}]{rest}" for n in (1, 2) for rest in below}
+    assert counted(shown).keys() == {".TAU application", *steps, "step[3]"}
+    assert (shown.function("solve")["group"], shown.event("residual")["total"]) == ("SOLVER", 6)
+    assert "Snapshot 1: end" in shown["metadata"]

@@ -21,6 +21,7 @@ def timed(shown):
     ("pattern", "name", "file", "matches"),
     [
         ("void solve(int) C", "solve", "a.c", True),
+        ("void solve(#)#", "solve", "a.c", True),
         ("void solve(int) C", "solver", "a.c", False),
         ("double multiply#", "multiply_all(int)", "a.cc", True),
         ("char *name(const char *)", "name(char const*)", "a.cc", True),
@@ -144,3 +145,32 @@ def test_compensation_takes_off_most_of_the_cost_of_timing(work):
     measured = float(work.last.stdout.split()[-1]) * 5 * 500000 / 1e9
     assert shown.calls("leaf_a") == 500000
     assert 0 <= shown.function("outer")["inclusive"] < 0.8 * measured
+
+
+def test_timers_phases_and_code_by_routine_and_by_line(work):
+    select = ("--select-file", PROGRAMS / "requests.select")
+    work.measure("--source-inst", *select, "--mpi", "F", "--sample", "F")
+    advances = {f"advance [{n}]": 1 for n in (1, 2, 3)}
+    jumps = {f"jumps [{n}]": 1 for n in (1, 2, 3)}
+
+    [warning] = work.tau("gcc", "-Wall", PROGRAMS / "requests.c").stderr.splitlines()
+    assert "'half' is not timed: lines 16 to 18" in warning
+    shown = work.trial("./a.out")
+    assert work.last.stdout.splitlines() == [
+        *("first", "step", "advance 1, line 8", "more", "step", "advance 2, line 8"),
+        *("advance 3, line 7", "last", "done", "abort"),
+    ]
+    assert timed(shown) == {"main": 1, "setup": 1, "declares": 3, **advances, **jumps}
+    assert {"main > declares > advance [3]", "main > jumps [2]"} <= shown.paths().keys()
+    assert shown.function("setup")["group"] == "TAU_USER|TAU_PHASE"
+    assert shown["metadata"]["arguments"] == "0"
+    assert ["--memory-alloc" in shown["notes"][0], "UPC" in shown["notes"][1]] == [True, True]
+
+    [warning] = work.tau("gfortran", PROGRAMS / "requests.f90").stderr.splitlines()
+    assert "'half' is not timed: lines 13 to 14" in warning
+    shown = work.trial("./a.out")
+    assert work.last.stdout.splitlines() == [
+        *("first", "step", "advance 1", "1", "step", "advance 2", "advance 3", "3", "abort")
+    ]
+    assert timed(shown) == {"main": 1, **advances, **jumps}
+    assert "main > jumps [3] > advance [3]" in shown.paths()

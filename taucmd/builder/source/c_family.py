@@ -145,8 +145,9 @@ def _loop_timer(loop: Node, routine: str, path: str) -> Timer | None:
 
 
 def _statements_within(body: Node, first: int, last: int) -> list[Node]:
-    """The outermost statements that lie on those lines, in order."""
-    found, pending = [], list(reversed(body.named_children))
+    """The outermost statements that lie on those lines, in order. None at all if the lines cut one
+    in two, other than one that is around them."""
+    found, cut, pending = [], [], list(reversed(body.named_children))
     while pending:
         node = pending.pop()
         start, end = node.start_point.row + 1, node.end_point.row + 1
@@ -154,8 +155,13 @@ def _statements_within(body: Node, first: int, last: int) -> list[Node]:
         if is_statement and first <= start and end <= last:
             found.append(node)
         elif start <= last and first <= end:
+            cut += [node] if is_statement else []
             pending += reversed(node.named_children)
-    return found
+    are_whole = found and all(
+        each.start_byte <= found[0].start_byte and found[-1].end_byte <= each.end_byte
+        for each in cut
+    )
+    return found if are_whole else []
 
 
 def _lines_timer(request: LinesTimer, number: int, body: Node, path: str) -> Timer | None:

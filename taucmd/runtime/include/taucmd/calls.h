@@ -45,9 +45,14 @@ template <class String> TAU_UNTIMED inline const char *Tau_text(const String &te
 #define TAU_AS(type, value) ((type)(value))
 #endif
 
+#ifdef __cplusplus /* This form also works outside a function. */
+#define TAU_MAKE_ONCE(handle, make)                                                                \
+  static void *handle __attribute__((unused)) = TAU_ANSWER(make, 0);
+#else
 #define TAU_MAKE_ONCE(handle, make)                                                                \
   static void *handle;                                                                             \
   if (!handle) TAU_CALL(handle = make);
+#endif
 
 TAU_BEGIN_FUNCTIONS
 /* Gives the trial a note, once. taucmd/features/api.py has the sentence for each key. */
