@@ -102,7 +102,7 @@ def _read(prefix: str, nodes: list[int]) -> tuple[Timers, Squares]:
 
 
 def _with_deviations(table: Floats) -> Floats:
-    calls = np.maximum(table[..., _CALLS], 1e-300)
+    calls = np.where(table[..., _CALLS] > 0, table[..., _CALLS], np.inf)
     variance = table[..., _SQUARES] / calls - (table[..., _EXCLUSIVE] / calls) ** 2
     table[..., _DEVIATION] = np.sqrt(np.abs(variance))
     return table

@@ -93,14 +93,4 @@ TAU_END_FUNCTIONS
 #define TAU_ENABLE_ALL_GROUPS() TAU_CALL(Tau_set_groups_enabled(TAU_DEFAULT, 1))
 #define TAU_DISABLE_ALL_GROUPS() TAU_CALL(Tau_set_groups_enabled(TAU_DEFAULT, 0))
 
-/* Programs declare their arguments with and without `const`, and pass 0 or NULL for none. */
-TAU_UNTIMED static __inline__ void Tau_take_arguments_at(int *count, void *arguments) {
-  if (count && arguments) TAU_CALL(Tau_take_arguments(count, *TAU_AS(char ***, arguments)));
-}
-TAU_UNTIMED static __inline__ void Tau_read_arguments_at(int count, const void *arguments) {
-  TAU_CALL(Tau_read_arguments(count, TAU_AS(const char *const *, arguments)));
-}
-#define TAU_INIT(count, arguments) Tau_take_arguments_at(count, arguments);
-#define TAU_PROFILE_INIT(count, arguments) Tau_read_arguments_at(count, arguments);
-
 #endif

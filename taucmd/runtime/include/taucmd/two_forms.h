@@ -1,4 +1,5 @@
-/* Macros that TAU's guide gives one list of arguments, and TAU's headers another. Both work. */
+/* Macros that take two lists of arguments. Mostly TAU's guide has one, and its headers the other.
+ */
 #ifndef TAUCMD_TWO_FORMS_H
 #define TAUCMD_TWO_FORMS_H
 
@@ -10,6 +11,20 @@
 #define TAU_FIRST(first, ...) first
 #define TAU_SECOND(first, second, ...) second
 #define TAU_FIFTH(first, second, third, fourth, fifth, ...) fifth
+
+/* With a program's arguments, or with their addresses. Programs also pass 0 or NULL for none. */
+TAU_UNTIMED static __inline__ void Tau_obey_arguments(int are_addresses, long count,
+                                                      const void *arguments) {
+  if (!count || !arguments) return;
+  if (are_addresses)
+    TAU_CALL(Tau_take_arguments((int *)count, *(char **const *)arguments));
+  else
+    TAU_CALL(Tau_read_arguments((int)count, (const char *const *)arguments));
+}
+#define TAU_IS_POINTER(value) (__builtin_classify_type(value) == __builtin_classify_type((int *)0))
+#define TAU_INIT(count, arguments)                                                                 \
+  Tau_obey_arguments(TAU_IS_POINTER(count), (long)(count), (const void *)(arguments));
+#define TAU_PROFILE_INIT(count, arguments) TAU_INIT(count, arguments)
 
 /* With a handle first, or for the rest of the block. */
 #define TAU_DYNAMIC_PHASE(...)                                                                     \
