@@ -4,6 +4,7 @@ The builder applies one as it compiles and the finishing step as it names, so it
 """
 
 import fnmatch
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -126,7 +127,8 @@ def _any_matches(patterns: Sequence[str], name: str, file: str, symbol: str) -> 
 
 
 def _file_matches(pattern: str, path: str) -> bool:
-    pattern = pattern.replace("[", "[[]").removeprefix("./")
+    """Paths are absolute, so a relative pattern is matched against their ends."""
+    pattern = re.sub(r"^(\.\./)+", "", os.path.normpath(pattern)).replace("[", "[[]")
     return fnmatch.fnmatchcase(path, pattern) or fnmatch.fnmatchcase(path, f"*/{pattern}")
 
 

@@ -174,3 +174,10 @@ def test_timers_phases_and_code_by_routine_and_by_line(work):
     ]
     assert timed(shown) == {"main": 1, **advances, **jumps}
     assert "main > jumps [3] > advance [3]" in shown.paths()
+
+
+@pytest.mark.parametrize("pattern", ["../src/x.c", "./x.c", "src/../src/x.c", "*.c"])
+def test_a_file_can_be_named_as_on_the_compile_line(pattern):
+    selection = SelectFile.parse(lists(INSTRUMENT_SECTION=f'loops file="{pattern}" routine="#"'), "s")
+    assert selection.loop_levels("f", "/home/src/x.c") == 1
+    assert selection.loop_levels("f", "/home/src/x.f") == 0
