@@ -4,13 +4,15 @@ import numpy as np
 
 from taucmd.analysis.short_names import display_names
 from taucmd.data.columns import Flags
+from taucmd.data.functions import Role
 from taucmd.data.profile import Profile
 from taucmd.errors import TauError, suggestion
 from taucmd.select_file import split_name
 
 
 def functions_named(profile: Profile, name: str, flag: str) -> Flags:
-    """Those with that whole name; else without their parameters, their scope or their case."""
+    """Those with that whole name; else without their parameters, their scope or their case. If a
+    range is among them, only ranges."""
     functions = profile.functions
     bare = [split_name(function.name)[0] for function in functions]
     shown = display_names(functions)
@@ -22,7 +24,8 @@ def functions_named(profile: Profile, name: str, flag: str) -> Flags:
     )
     for matches in spellings:
         if name and any(matches):
-            return np.array(matches)
+            ranges = np.array(matches) & profile.has_role([Role.RANGE])
+            return ranges if ranges.any() else np.array(matches)
     raise TauError(
         f"{flag}: no function or range '{name}'.{suggestion(name, bare)} "
         "See: tau trial show --view flat --limit 0"

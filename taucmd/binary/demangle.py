@@ -1,8 +1,11 @@
 """C++ symbols as the source would spell them, by libstdc++'s demangler."""
 
 import ctypes
+import re
 from collections.abc import Callable
 from functools import cache
+
+_CLASS = re.compile(r"\*?[NZ\d][\w$]{3,}")
 
 
 @cache
@@ -38,3 +41,12 @@ def demangled(symbol: str) -> str:
         return symbol
     text = demangle(symbol.encode(errors="replace"))
     return text.decode(errors="replace") if text else symbol
+
+
+def demangled_type(name: str) -> str:
+    """Of a class or a lambda, as `typeid` names it. Any other text comes back as it is."""
+    if not _CLASS.fullmatch(name):
+        return name
+    symbol, title = f"_ZTS{name.removeprefix('*')}", "typeinfo name for "
+    text = demangled(symbol)
+    return text.removeprefix(title) if text.startswith(title) else name

@@ -128,7 +128,12 @@ class _Recipe:
         script = folder / "versions.map"
         script.write_text(borrowed_names.version_script(borrowed))
         options = ("-Xlinker", f"--version-script={script}", "-ldl")
-        link_library(self.cc, self.gather_objects(folder), folder / LIBRARY, *forwarders, *options)
+        objects = self.gather_objects(folder)
+        for name, pattern in (each for part in self.parts.values() for each in part.apart.items()):
+            own = [path for path in objects if path.match(pattern)]
+            objects = [path for path in objects if path not in own]
+            link_library(self.cc, own, folder / name, "-Wl,-z,nodelete")
+        link_library(self.cc, objects, folder / LIBRARY, *forwarders, *options)
         borrowed_names.hide_versions(folder / LIBRARY)
         link = self.prepare_link_folder(folder)
         if "compiler" in self.parts:

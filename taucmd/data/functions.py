@@ -38,6 +38,7 @@ class Role(IntEnum):
     SHMEM = 24
     SHMEM_START_OR_END = 25
     IN_DEVICE_MEMORY = 26  # a copy or a fill that stays within one device
+    RANGE = 27  # named by the program, through Kokkos, NVTX, PETSc or the like
 
 
 MPI_CALLS = frozenset(

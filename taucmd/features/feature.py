@@ -19,6 +19,9 @@ class Part:
     files: tuple[str, ...] = ()  # copied beside the library
     generated: tuple[Path, ...] = ()  # more sources, in the cache
     archived: tuple[str, ...] = ()  # objects that a static link takes only if they are called
+    # Libraries beside the runtime, each with a glob of its objects. Only a program that asks for
+    # one loads it, so the names that it exports are in nobody else's way.
+    apart: dict[str, str] = field(default_factory=dict)
     compiler: str | None = None  # for the generated sources, in place of the target's
     # The functions of other libraries than libc that it wraps, each with its version there.
     borrowed: dict[str, str] = field(default_factory=dict)

@@ -23,6 +23,7 @@ from taucmd.finishing.options import Options
 from taucmd.finishing.part import NO_NODE
 from taucmd.finishing.places import Places
 from taucmd.finishing.processes import Member
+from taucmd.finishing.ranges import insert_ranges
 from taucmd.finishing.reduced_run import ReducedRun
 from taucmd.finishing.roster import roster_of
 from taucmd.finishing.tables import Tables
@@ -63,6 +64,7 @@ class Merge:
         self._names = Names(run.tree, usage, options.unresolved_addresses, run.raw_folder, notes)
         self._tables = Tables(options.resolution, options.selection)
         self.places = Places(self._tables, self._names, usage.is_there)
+        insert_ranges(self.places, usage.has_ticks)
         self._events = events.EventTargets(self.places, options.depth, options.message_sizes)
         self._code, loops = Code(), dict[int, int]()
         if options.analyses_loops:

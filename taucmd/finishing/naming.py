@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from taucmd.binary.demangle import demangled_type
 from taucmd.data.functions import Function, Role
 from taucmd.finishing import symbols
 from taucmd.finishing.part import Setup
@@ -15,7 +16,7 @@ from taucmd.finishing.raw import FRAMES, LABELLED, TIMERS, Kind, Label, Module
 from taucmd.finishing.reduced_run import Usage
 from taucmd.finishing.shared_tree import Node, SharedTree
 from taucmd.finishing.symbols import Frame, Stack
-from taucmd.formats.spelling.roles import role_of
+from taucmd.formats.spelling.roles import KOKKOS_KERNEL_GROUP, role_of
 
 TEAM_GROUP = "OpenMP team"  # see runtime/teams/team.c
 
@@ -27,6 +28,8 @@ def _labelled(label: Label) -> Function:
     group = label.group or "TAU_DEFAULT"
     role = role_of(label.name, group)
     name = symbols.demangled(label.name) if role == Role.KERNEL else label.name
+    if group == KOKKOS_KERNEL_GROUP:  # One without a label has the types of its functor and tag.
+        name = "/".join(map(demangled_type, name.split("/")))
     return Function(name, label.file, line, group, role=role)
 
 

@@ -27,7 +27,7 @@ from taucmd.formats.spelling.roles import routine_around
 from taucmd.progress import tracked
 from taucmd.select_file import host_of, split_name
 
-_MARKERS: dict[int, Function] = {Kind.FOLDED: Function("[deeper calls]"), Kind.CUT: OUTER_FRAMES}
+MARKERS: dict[int, Function] = {Kind.FOLDED: Function("[deeper calls]"), Kind.CUT: OUTER_FRAMES}
 _UNKNOWN = Function("[unknown code]", role=Role.UNNAMED)
 _BEFORE_MAIN = {"_start", "__libc_start_call_main", "clone", "clone3", "__clone", "start_thread"}
 _BEFORE_MAIN |= {"__clone3", "_dl_start_user", "[libc.so.6]"}
@@ -80,6 +80,7 @@ class Places:
         root = tables.functions.add(ROOT)
         self.root = Place(tables.paths[-1, root], root, NO_NODE)
         self.by_node: dict[int, Place] = {}
+        self.ranges: dict[int, Function] = {}  # by node; ranges.py gives them their places
         numbers = np.flatnonzero(is_there).tolist()
         for number in tracked(numbers, len(numbers), "Naming call paths"):
             node = self.nodes[number]
@@ -128,12 +129,15 @@ class Places:
         if node.kind == Kind.NAMED and node.label.group == TEAM_GROUP:
             return self._place_region(node)._replace(timer=number)
         if node.kind in TIMERS and (stack := self.names.stack(number)):
+            if stack[0].function.role == Role.RANGE:
+                self.ranges[number] = stack[0].function
+                return self.of(parent.timer)  # The stacks inside it start from there again.
             return self._place_timer(parent, node, stack[0].function)._replace(timer=number)
         if node.kind == Kind.CUT and (
             parent.in_runtime or (parent.construct and self.times_constructs(parent))
         ):
             return parent
-        return self.child(parent, _MARKERS.get(node.kind, _UNKNOWN))
+        return self.child(parent, MARKERS.get(node.kind, _UNKNOWN))
 
     def _outside_cuda(self, number: int) -> Place:
         """CUPTI calls us from inside CUDA, whose own frames say nothing."""

@@ -16,7 +16,7 @@ from taucmd.data.paths import PathTable
 from taucmd.finishing import openmp_loops
 from taucmd.select_file import SelectFile
 
-_NOT_SELECTED_BY_INCLUDING = LIBRARY_CALLS | OPENMP_CONSTRUCTS | {Role.KERNEL}
+_NOT_SELECTED_BY_INCLUDING = LIBRARY_CALLS | OPENMP_CONSTRUCTS | {Role.KERNEL, Role.RANGE}
 
 
 @dataclass

@@ -91,7 +91,9 @@ def _notes_on(
 
     notes, measurement = [], Measurement.model_construct(**about.settings["measurement"])
     totals = profile.summaries.flat
-    is_instrumented = profile.has_role(WORK - {Role.OPENMP_BODY})[totals.item[totals.calls > 0]]
+    is_instrumented = profile.has_role(WORK - {Role.OPENMP_BODY, Role.RANGE})[
+        totals.item[totals.calls > 0]
+    ]
     if measurement.instruments and not about.selection and not is_instrumented.any():
         advice = program.rebuild_advice(measurement)
         notes.append(f"No function of the program was instrumented. {advice}.")

@@ -4,11 +4,18 @@ from taucmd.data import functions
 from taucmd.data.functions import Function, Role
 
 MPI_GROUP = "MPI"
+KOKKOS_KERNEL_GROUP = "Kokkos kernel"
 
 _LOOP = "Loop: "
 _MARKERS = (functions.ROOT, functions.OFF_CPU, functions.CORE_WAIT, functions.OUTER_FRAMES)
 _BY_NAME = {marker.name: marker.role for marker in _MARKERS}
+# See runtime/ranges/ranges.h.
+_RANGE_GROUPS = (
+    *(KOKKOS_KERNEL_GROUP, "Kokkos region", "PETSc stage", "PETSc event"),
+    *("NVTX", "ROCTx", "ITT", "PerfStubs"),
+)
 _BY_GROUP = {
+    **dict.fromkeys(_RANGE_GROUPS, Role.RANGE),
     functions.OPENMP_BODY_GROUP: Role.OPENMP_BODY,
     functions.OPENMP_RUNTIME.group: Role.OPENMP_RUNTIME,
     "GPU kernel": Role.KERNEL,

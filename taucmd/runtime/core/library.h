@@ -26,7 +26,7 @@ struct tau_node *tau_called_node(struct tau_thread *thread, enum tau_node_kind k
 
 /* A call path that was unwound before. It holds again while the same return addresses are in the
  * same stack slots, which is far cheaper to check than to unwind. */
-#define TAU_PATH_SLOTS 30
+#define TAU_PATH_SLOTS 61
 struct tau_known_path {
   const char *name;
   uintptr_t sp, return_address;

@@ -1,0 +1,72 @@
+/* Ranges through NVTX. The argument picks a case. */
+#include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "spin.h"
+
+KEEP void work(double seconds) { SPIN(seconds); }
+KEEP void begin_phase(const char *name) { nvtxRangePushA(name); }
+
+KEEP void exchange(void) {
+  nvtxRangePushW(L"h\u00e4lo");
+  nvtxRangePop();
+}
+
+KEEP void north(void) { exchange(), exchange(); }
+KEEP void south(void) { exchange(), work(0); }
+
+KEEP void solve(void) {
+  nvtxRangePushA("solve");
+  work(0.008);
+  nvtxRangePop();
+}
+
+static int balanced(void) {
+  begin_phase("set-up");
+  work(0.1);
+  printf("%d\n", nvtxRangePop());
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("mine");
+  nvtxEventAttributes_t step = {.version = NVTX_VERSION, .size = sizeof step};
+  step.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+  step.message.registered = nvtxDomainRegisterStringA(domain, "step");
+  for (int i = 0; i < 20; i++) {
+    nvtxDomainRangePushEx(domain, &step);
+    solve();
+    north();
+    south();
+    nvtxDomainRangePop(domain);
+  }
+  nvtxRangeId_t first = nvtxRangeStartA("first"), second = nvtxRangeStartA("second");
+  nvtxRangeEnd(first);
+  nvtxRangeEnd(second);
+  for (int i = 0; i < 200000; i++) nvtxMarkA("tick");
+  return 0;
+}
+
+static void *end_range(void *id) {
+  nvtxRangeEnd(*(nvtxRangeId_t *)id);
+  return NULL;
+}
+
+static int faulty(void) {
+  nvtxRangePop();
+  nvtxRangeId_t id = nvtxRangeStartA("handed over");
+  pthread_t thread;
+  pthread_create(&thread, NULL, end_range, &id);
+  pthread_join(thread, NULL);
+  for (int i = 0; i < 1000; i++) begin_phase("forgotten");
+  for (int i = 0; i < 1000000; i++) {
+    char name[32];
+    snprintf(name, sizeof name, "name %d", i);
+    nvtxRangePushA(name);
+    if (i % 1000) nvtxRangePop();
+  }
+  work(0.1);
+  return 0;
+}
+
+int main(int argc, char **argv) {
+  return argc > 1 && strcmp(argv[1], "faulty") == 0 ? faulty() : balanced();
+}
