@@ -4,6 +4,7 @@ from typing import Annotated
 
 from taucmd.features.feature import WITHOUT_THREAD_SANITIZER, Build, Feature, Part
 from taucmd.settings.declaration import BOOLEAN, Setting
+from taucmd.toolchain.borrowed_names import UNVERSIONED
 
 _NOTES = {
     "range not ended": "The range '{value}' was begun and never ended. It counts until the same "
@@ -22,7 +23,24 @@ _NOTES = {
     "in this profile.",
     "silent kokkos": "This build of Kokkos cannot load a tool without printing a message, so its "
     "names are not in this profile. Build it with Kokkos_ENABLE_LIBDL=ON.",
+    "no petsc log": "PETSc's stages and events are not in this profile: it was built without its "
+    "log, or the log has no room for another handler.",
 }
+
+_PETSC = (
+    *("PetscInitialize", "PetscInitializeNoArguments", "PetscInitializeNoPointers"),
+    *("petscinitialize_", "petscinitializef_", "petscinitializenoarguments_", "PetscFinalize"),
+    *("PetscLogSet", "PetscLogIsActive", "PetscLogDefaultBegin", "PetscLogAllBegin"),
+    *("PetscLogNestedBegin", "PetscLogTraceBegin"),
+    *("PetscLogEventDeactivatePush", "PetscLogEventDeactivatePop"),
+    *("PetscLogStageRegister", "PetscLogStagePush", "PetscLogStagePop"),
+)
+_PERFSTUBS = (
+    *("ps_initialize_", "ps_timer_create_", "ps_timer_start_", "ps_timer_stop_"),
+    *("ps_start_string_", "ps_stop_string_", "ps_stop_current_"),
+    *("ps_dynamic_phase_start_", "ps_dynamic_phase_stop_"),
+)
+_ROCTX = ("roctxRangePushA", "roctxRangePop", "roctxRangeStartA", "roctxRangeStop", "roctxMarkA")
 
 
 class Settings:
@@ -41,10 +59,13 @@ def _is_of_use(build: Build) -> bool:
 
 
 def _part(build: Build) -> Part:
+    borrowed = dict.fromkeys((*_PETSC, *_PERFSTUBS, *_ROCTX), UNVERSIONED)
+    borrowed |= {f"tau_versioned_{name}": "ROCTX_4.1" for name in _ROCTX}  # see roctx.c
     return Part(
         ("ranges/*.c", "ranges/tool/*.c"),
         file_flags={"offer.c": WITHOUT_THREAD_SANITIZER},
         apart={"libtaucmd-ranges.so": "tool-*.o"},
+        borrowed=borrowed,
     )
 
 

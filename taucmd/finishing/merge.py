@@ -64,7 +64,7 @@ class Merge:
         self._names = Names(run.tree, usage, options.unresolved_addresses, run.raw_folder, notes)
         self._tables = Tables(options.resolution, options.selection)
         self.places = Places(self._tables, self._names, usage.is_there)
-        insert_ranges(self.places, usage.has_ticks)
+        insert_ranges(self.places, usage)
         self._events = events.EventTargets(self.places, options.depth, options.message_sizes)
         self._code, loops = Code(), dict[int, int]()
         if options.analyses_loops:

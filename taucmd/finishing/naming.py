@@ -17,19 +17,29 @@ from taucmd.finishing.reduced_run import Usage
 from taucmd.finishing.shared_tree import Node, SharedTree
 from taucmd.finishing.symbols import Frame, Stack
 from taucmd.formats.spelling.roles import KOKKOS_KERNEL_GROUP, role_of
+from taucmd.select_file import split_name
 
 TEAM_GROUP = "OpenMP team"  # see runtime/teams/team.c
 
+_WITH_SOURCE = re.compile(r"(.+) \[\{(.+)\} \{(\d{1,9})(?:,\d+)?\}\]")  # PerfStubs' functions
 _INTERPRETER = re.compile(r"/((lib)?python[\d.]*(\.so[\d.]*)?|lib(jvm|jli)\.so)$")
+
+
+def _range(name: str, group: str) -> Function:
+    if where := _WITH_SOURCE.fullmatch(name):
+        return Function(split_name(where[1])[0], where[2], int(where[3]), group, role=Role.RANGE)
+    if group == KOKKOS_KERNEL_GROUP:  # One without a label has the types of its functor and tag.
+        name = "/".join(map(demangled_type, name.split("/")))
+    return Function(name, group=group, role=Role.RANGE)
 
 
 def _labelled(label: Label) -> Function:
     line = int(label.line) if label.line.isdecimal() and len(label.line) < 10 else 0
     group = label.group or "TAU_DEFAULT"
     role = role_of(label.name, group)
+    if role == Role.RANGE:
+        return _range(label.name.strip() or label.name, group)
     name = symbols.demangled(label.name) if role == Role.KERNEL else label.name
-    if group == KOKKOS_KERNEL_GROUP:  # One without a label has the types of its functor and tag.
-        name = "/".join(map(demangled_type, name.split("/")))
     return Function(name, label.file, line, group, role=role)
 
 

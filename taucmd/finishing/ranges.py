@@ -7,21 +7,27 @@ open. The range goes below its host, and above all else that happened inside it.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+
+import numpy as np
 
 from taucmd.data.columns import Flags
 from taucmd.data.functions import Function, Role
 from taucmd.finishing.part import NO_NODE
 from taucmd.finishing.places import MARKERS, Place, Places
 from taucmd.finishing.raw import FRAMES, Kind
+from taucmd.finishing.reduced_run import Usage
 from taucmd.formats.spelling.roles import KOKKOS_KERNEL_GROUP
 from taucmd.select_file import split_name
 
 _NO_PATH = -1
+_MOST_OUTSIDE = 0.05
 _OPENS_RANGES = re.compile(
-    r"Kokkos::|nvtx[A-Z3]|roctx[A-Z]|_*itt_|ps_\w+_$|external::profiling::|[Pp]etsc[Ll]og"
+    r"nvtx[A-Z3]|roctx[A-Z]|_*itt_|ps_\w+_$|external::profiling::|[Pp]etsc[Ll]og"
 )
+_KOKKOS_SOURCE = re.compile(r".*/Kokkos_\w+\.[ch]pp$")
 _PYTHON_BINDINGS = re.compile(r".*/(nvtx|ittapi)/[\w/.-]*\.(pyx?|so)$")
 
 
@@ -31,14 +37,19 @@ def _bare(function: Function) -> str:
 
 
 @cache
+def _is_kokkos(function: Function) -> bool:
+    return _bare(function).startswith("Kokkos::") or bool(_KOKKOS_SOURCE.match(function.file))
+
+
+@cache
 def _is_hook(function: Function) -> bool:
     """Whether it is one of the functions through which a library begins and ends ranges."""
     is_binding = any(map(_PYTHON_BINDINGS.match, (function.file, function.library)))
-    return is_binding or bool(_OPENS_RANGES.match(_bare(function)))
+    return is_binding or _is_kokkos(function) or bool(_OPENS_RANGES.match(_bare(function)))
 
 
 class _Ranges:
-    def __init__(self, places: Places, has_ticks: Flags) -> None:
+    def __init__(self, places: Places, usage: Usage) -> None:
         self._places, self._nodes, self._plain = places, places.nodes, dict(places.by_node)
         self._table, self._functions = places.tables.paths, places.tables.functions
         self._steps = list(self._table)  # of each path: its parent and its function
@@ -51,8 +62,8 @@ class _Ranges:
         timers = [place for number, place in self._plain.items() if place.timer == number]
         self._timed_paths = {place.path for place in timers if not place.dissolved}
         self._timed_functions = {place.function for place in timers if not place.dissolved}
-        self._hosts = self._found_hosts(has_ticks)
-        self._merged = self._hosts_of_same_name()
+        self._hosts = self._found_hosts(usage.has_ticks)
+        self._merged = self._merged_hosts(usage)
         self._own: dict[int, int] = {}  # the path of each range
         self._inside: dict[tuple[int, int], int] = {}  # by a range and a plain path
 
@@ -127,26 +138,45 @@ class _Ranges:
                 hosts[timer] = self._host_with(hosts[timer], seen)
         return hosts
 
-    def _hosts_of_same_name(self) -> dict[str, int]:
-        """A sampled function that opens a range of its own name becomes that range."""
-        merged: dict[str, int] = {}
+    def _namesakes(self) -> dict[int, Function]:
+        """The sampled functions that open a range of their own name, each with that range."""
+        found: dict[Function, int] = {}
         for number, named in self._places.ranges.items():
-            if named.name in merged:
-                continue
-            path = self._hosts[number]
-            host, function = self._function_of(path), self._steps[path][1]
+            host, function = (
+                self._function_of(self._hosts[number]),
+                self._steps[self._hosts[number]][1],
+            )
             is_alike = named.name in (_bare(host), _bare(host).rpartition("::")[2])
             if is_alike and host.role == Role.CODE and function not in self._timed_functions:
-                merged[named.name] = function
-                self._functions.functions[function] = host._replace(
-                    group=named.group, role=Role.RANGE
+                found.setdefault(named, function)
+        return {function: named for named, function in found.items()}
+
+    def _ranges_around(self, number: int) -> Iterator[Function]:
+        while (number := self._range[number]) != NO_NODE:
+            yield self._places.ranges[number]
+
+    def _merged_hosts(self, usage: Usage) -> dict[Function, int]:
+        """A namesake becomes its range, unless it has much time outside that."""
+        namesakes, ticks = self._namesakes(), Counter[tuple[int, bool]]()
+        for number in np.flatnonzero(usage.ticks).tolist() if namesakes else ():
+            if number in self._plain and self._nodes[number].kind in (*FRAMES, Kind.LIBRARY):
+                functions = {self._steps[p][1] for p in self._upwards(self._plain[number].path)}
+                around = set(self._ranges_around(number))
+                for function in functions & namesakes.keys():
+                    ticks[function, namesakes[function] in around] += int(usage.ticks[number])
+        merged = {}
+        for function, named in namesakes.items():
+            if ticks[function, False] <= _MOST_OUTSIDE * ticks[function, True]:
+                merged[named] = function
+                self._functions.functions[function] = self._functions.functions[function]._replace(
+                    name=named.name, group=named.group, role=Role.RANGE
                 )
         return merged
 
     def _step_in_kernel(self, kernel: int, above: int, plain: int) -> int:
         """Kokkos's templates and the functor are the kernel, and so is its parallel region."""
         function, name = self._function_of(plain), _bare(self._function_of(plain))
-        is_kokkos = name.startswith("Kokkos::")
+        is_kokkos = _is_kokkos(function)
         if is_kokkos and function.role == Role.OPENMP_BODY:
             region = f"{self._places.ranges[kernel].name} [OpenMP region]"
             named = Function(region, group=function.group, role=function.role)
@@ -157,6 +187,12 @@ class _Ranges:
         if (is_kokkos or is_functor) and plain not in self._timed_paths:
             return above
         return self._child(above, self._steps[plain][1])
+
+    def _is_named_by(self, within: int, plain: int) -> bool:
+        """In a stripped library, a range is the best name for the library's code that it calls."""
+        function, host = self._function_of(plain), self._function_of(self._hosts[within])
+        is_unnamed = function.role == Role.UNNAMED and plain not in self._timed_paths
+        return is_unnamed and function.library == host.library
 
     def _path_in(self, within: int, plain: int) -> int:
         """What a plain path becomes inside a range."""
@@ -174,7 +210,7 @@ class _Ranges:
         for each in reversed(pending):
             if is_kernel:
                 path = self._step_in_kernel(within, path, each)
-            else:
+            elif path != self._own[within] or not self._is_named_by(within, each):
                 path = self._child(path, self._steps[each][1])
             self._inside[within, each] = path
         return path
@@ -184,8 +220,7 @@ class _Ranges:
         path = self._path_in(outer, self._hosts[number])
         is_kept = self._places.tables.keeps(named)
         if is_kept:
-            is_merged = named.name in self._merged
-            function = self._merged[named.name] if is_merged else self._functions.add(named)
+            function = self._merged[named] if named in self._merged else self._functions.add(named)
             if self._steps[path][1] != function or path == self._own.get(outer):
                 path = self._child(path, function)
         self._own[number] = path
@@ -215,6 +250,6 @@ class _Ranges:
                 by_node[number] = self._moved(number)
 
 
-def insert_ranges(places: Places, has_ticks: Flags) -> None:
+def insert_ranges(places: Places, usage: Usage) -> None:
     if places.ranges:
-        _Ranges(places, has_ticks).insert()
+        _Ranges(places, usage).insert()

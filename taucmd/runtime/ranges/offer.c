@@ -65,8 +65,6 @@ static bool command_line_has(const char *text) {
   return has;
 }
 
-static bool is_following(void) { return tau_attach() && tau_follows_ranges; }
-
 static bool leaves_to_other_tool(const char *library, bool has_one) {
   if (has_one) tau_fact(library, "");
   return has_one;
@@ -75,7 +73,8 @@ static bool leaves_to_other_tool(const char *library, bool has_one) {
 /* From 3.7 on, Kokkos asks for both names, and warns if the older one is set. Some builds cannot
  * load a tool and say so, and some old ones announce it. */
 static bool suits_kokkos(const char *name, bool is_older_name) {
-  if (!is_following() || (is_older_name && asker_has(name, "KOKKOS_TOOLS_LIBS"))) return false;
+  if (!tau_follows_ranges() || (is_older_name && asker_has(name, "KOKKOS_TOOLS_LIBS")))
+    return false;
   bool has_tool =
       value_of(name) || value_of("KOKKOS_PROFILE_LIBRARY") || command_line_has("-kokkos-tools-lib");
   if (leaves_to_other_tool("other tool:Kokkos", has_tool)) return false;
@@ -86,13 +85,21 @@ static bool suits_kokkos(const char *name, bool is_older_name) {
 }
 
 static bool suits_nvtx(const char *name) {
-  if (!is_following()) return false;
+  if (!tau_follows_ranges()) return false;
   bool has_tool = value_of(name) || dlsym(RTLD_DEFAULT, "InitializeInjectionNvtx2Preinject");
   dlerror(); /* Our failed lookups are none of the program's business. */
   return !leaves_to_other_tool("other tool:NVTX", has_tool);
 }
 
+/* OpenMP's runtime and TBB have ITT too, for their own workings. TBB's allocator asks from inside
+ * malloc, so the runtime is not started for them. */
+static bool suits_itt(const char *name) {
+  if (asker_has(name, "KMP_AFFINITY") || asker_has(name, "TBB_VERSION")) return false;
+  return tau_follows_ranges() && !leaves_to_other_tool("other tool:ITT", value_of(name));
+}
+
 static bool is_wanted(const char *name) {
+  if (strcmp(name, "INTEL_LIBITTNOTIFY64") == 0) return suits_itt(name);
   if (strcmp(name, "KOKKOS_TOOLS_LIBS") == 0) return suits_kokkos(name, false);
   if (strcmp(name, "KOKKOS_PROFILE_LIBRARY") == 0) return suits_kokkos(name, true);
   return strcmp(name, "NVTX_INJECTION64_PATH") == 0 && suits_nvtx(name);

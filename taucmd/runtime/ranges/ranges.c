@@ -36,7 +36,11 @@ static TAU_TLS struct open_ranges {
 static _Atomic uint64_t stopped_elsewhere[1024];
 static atomic_uint stops_elsewhere;
 
-bool tau_follows_ranges;
+static bool is_on;
+
+static _Atomic uint64_t *stop_of(uint64_t number) {
+  return &stopped_elsewhere[number % TAU_LENGTH(stopped_elsewhere)];
+}
 
 /* features/ranges.py has a sentence for each. */
 enum fault { NOT_ENDED, NOT_BEGUN, TOO_DEEP, CUT_SHORT, ELSEWHERE, FAULTS };
@@ -73,7 +77,8 @@ static void close_those_stopped(struct tau_thread *thread) {
   own->stops_seen = stops_elsewhere;
   for (unsigned i = own->count; i-- > 0;) {
     uint64_t number = (uintptr_t)own->ranges[i].owner;
-    if (stopped_elsewhere[number % TAU_LENGTH(stopped_elsewhere)] != number) continue;
+    if (*stop_of(number) != number) continue;
+    *stop_of(number) = 0; /* The number may be used again. */
     note(ELSEWHERE, own->ranges[i].label);
     finish_range(thread, &own->ranges[i]);
   }
@@ -135,7 +140,7 @@ static bool has_room_for_ranges(void) {
 TAU_INLINE struct tau_thread *claim(uintptr_t sp) {
   struct tau_thread *thread = tau_claim_self(sp);
   if (!thread) return NULL;
-  if (TAU_UNLIKELY(!tau_follows_ranges || (!own && !has_room_for_ranges()))) {
+  if (TAU_UNLIKELY(!is_on || (!own && !has_room_for_ranges()))) {
     tau_release(thread);
     return NULL;
   }
@@ -158,15 +163,19 @@ void tau_range_begin(const char *label, const void *owner, void *frame) {
   tau_release(thread);
 }
 
+TAU_INLINE bool is_meant(const struct range *range, const void *owner, const char *label) {
+  return range->owner == owner && (!label || range->label == label);
+}
+
 /* Returns false if the thread has no such range. */
-TAU_INLINE bool end(const void *owner, uintptr_t sp) {
+TAU_INLINE bool end(const void *owner, const char *label, uintptr_t sp) {
   struct tau_thread *thread = claim(sp);
   if (!thread) return true;
   unsigned after = own->count;
-  while (after && own->ranges[after - 1].owner != owner) after--;
+  while (after && !is_meant(&own->ranges[after - 1], owner, label)) after--;
   bool is_known = after || own->excess;
-  bool is_number = (uintptr_t)owner & NUMBER_BIT;
-  if (TAU_UNLIKELY(own->excess) && !(is_number && after))
+  bool is_certain = after && (label || (uintptr_t)owner & NUMBER_BIT);
+  if (TAU_UNLIKELY(own->excess) && !is_certain)
     own->excess--;
   else if (after)
     finish_range(thread, &own->ranges[after - 1]);
@@ -174,32 +183,33 @@ TAU_INLINE bool end(const void *owner, uintptr_t sp) {
   return is_known;
 }
 
-void tau_range_end(const void *owner) {
-  if (!end(owner, TAU_OWN_SP())) note(NOT_BEGUN, "");
+void tau_range_end(const void *owner, const char *label) {
+  if (!end(owner, label, TAU_OWN_SP())) note(NOT_BEGUN, "");
 }
 
-uint64_t tau_range_start(const char *label, void *frame) {
-  static _Atomic uint64_t count;
-  uint64_t number = ++count | NUMBER_BIT;
+void tau_range_start(const char *label, uint64_t number, void *frame) {
+  number |= NUMBER_BIT;
   tau_range_begin(label, (const void *)(uintptr_t)number, frame);
-  return number;
 }
 
 void tau_range_stop(uint64_t number) {
-  if (!(number & NUMBER_BIT) || end((const void *)(uintptr_t)number, TAU_OWN_SP())) return;
-  stopped_elsewhere[number % TAU_LENGTH(stopped_elsewhere)] = number;
+  number |= NUMBER_BIT;
+  if (end((const void *)(uintptr_t)number, NULL, TAU_OWN_SP())) return;
+  *stop_of(number) = number;
   stops_elsewhere++;
 }
 
+bool tau_follows_ranges(void) { return tau_attach() && is_on; }
+
 void tau_range_value(const char *name, uint64_t value) {
   struct tau_thread *thread = tau_attach();
-  if (!thread || !tau_follows_ranges) return;
+  if (!thread || !is_on) return;
   TAU_KEEP_FLOAT_STATE();
   tau_record_event(thread, tau_range_label(name, ""), (double)value);
 }
 
 static void start_process(void) {
-  tau_follows_ranges = tau_setting_is_on("TAU_RANGES", true);
+  is_on = tau_setting_is_on("TAU_RANGES", true);
   for (int fault = 0; fault < FAULTS; fault++) is_noted[fault] = false;
 }
 

@@ -18,19 +18,20 @@
 #define TAU_PETSC_STAGE "PETSc stage"
 #define TAU_PETSC_EVENT "PETSc event"
 
-extern TAU_HIDDEN bool tau_follows_ranges;
+/* Starts the runtime, if a library has come before it. */
+bool tau_follows_ranges(void);
 
 /* `group` is a literal, and `name` may be NULL. Past a limit, all new names get one label. */
 TAU_EXPORT const char *tau_range_label(const char *name, const char *group);
 
-/* An end closes the calling thread's latest range that has its `owner`: any address or number that
- * stands for a library's stack of ranges, or for one range. `frame` is the
- * __builtin_frame_address(0) of the function that the program or its library has called. */
+/* An end closes the calling thread's latest range that has its `owner`, and its `label` unless that
+ * is NULL. An owner is any address that stands for one of a library's stacks of ranges. `frame` is
+ * the __builtin_frame_address(0) of the function that the program or its library has called. */
 TAU_EXPORT void tau_range_begin(const char *label, const void *owner, void *frame);
-TAU_EXPORT void tau_range_end(const void *owner);
+TAU_EXPORT void tau_range_end(const void *owner, const char *label);
 
 /* For a range that is known by a number, and that any thread may end. */
-TAU_EXPORT uint64_t tau_range_start(const char *label, void *frame);
+TAU_EXPORT void tau_range_start(const char *label, uint64_t number, void *frame);
 TAU_EXPORT void tau_range_stop(uint64_t number);
 
 /* Adds a value to an event of this name, which counts towards the limit on names. */
@@ -39,11 +40,7 @@ TAU_EXPORT void tau_range_value(const char *name, uint64_t value);
 /* No tail call: the path is unwound from the caller's frame. */
 #define TAU_RANGE_BEGIN(label, owner)                                                              \
   (tau_range_begin(label, owner, __builtin_frame_address(0)), TAU_IN_ORDER())
-#define TAU_RANGE_START(label) tau_after_call(tau_range_start(label, __builtin_frame_address(0)))
-
-TAU_INLINE uint64_t tau_after_call(uint64_t result) {
-  TAU_IN_ORDER();
-  return result;
-}
+#define TAU_RANGE_START(label, number)                                                             \
+  (tau_range_start(label, number, __builtin_frame_address(0)), TAU_IN_ORDER())
 
 #endif

@@ -28,7 +28,7 @@ TAU_EXPORT void kokkosp_request_tool_settings(uint32_t count, struct settings *s
   }                                                                                                \
   TAU_EXPORT void kokkosp_end_##kind(uint64_t id) {                                                \
     (void)id;                                                                                      \
-    tau_range_end(&owner);                                                                         \
+    tau_range_end(&owner, NULL);                                                                   \
   }
 
 PAIR(parallel_for, kernels)
@@ -40,11 +40,11 @@ TAU_EXPORT void kokkosp_push_profile_region(const char *name) {
   TAU_RANGE_BEGIN(tau_range_label(name, TAU_KOKKOS_REGION), &regions);
 }
 
-TAU_EXPORT void kokkosp_pop_profile_region(void) { tau_range_end(&regions); }
+TAU_EXPORT void kokkosp_pop_profile_region(void) { tau_range_end(&regions, NULL); }
 
 TAU_EXPORT void kokkosp_profile_event(const char *name) {
   TAU_RANGE_BEGIN(tau_range_label(name, TAU_KOKKOS_REGION), &regions);
-  tau_range_end(&regions);
+  tau_range_end(&regions, NULL);
 }
 
 /* A section's number has 32 bits, so it is its label's place in this table. */
@@ -64,7 +64,7 @@ TAU_EXPORT void kokkosp_start_profile_section(uint32_t id) {
 }
 
 TAU_EXPORT void kokkosp_stop_profile_section(uint32_t id) {
-  if (id < TAU_LENGTH(sections) && sections[id]) tau_range_end(&sections[id]);
+  if (id < TAU_LENGTH(sections) && sections[id]) tau_range_end(&sections[id], NULL);
 }
 
 static char *put_view(char *at, const char *label, const struct space *space) {
@@ -84,7 +84,7 @@ TAU_EXPORT void kokkosp_begin_deep_copy(struct space to, const char *to_label, c
   tau_range_value(event, bytes);
 }
 
-TAU_EXPORT void kokkosp_end_deep_copy(void) { tau_range_end(&copies); }
+TAU_EXPORT void kokkosp_end_deep_copy(void) { tau_range_end(&copies, NULL); }
 
 TAU_EXPORT void kokkosp_allocate_data(struct space space, const char *label, const void *address,
                                       uint64_t bytes) {

@@ -51,14 +51,22 @@ static const char *label_of_attributes(const struct attributes *given) {
 static const char default_domain;
 static const void *owner_of(const void *domain) { return domain ? domain : &default_domain; }
 
+static _Atomic uint64_t started;
+
+static void stop(uint64_t number) {
+  if (number) tau_range_stop(number);
+}
+
 #define CALLS(form, domain, label, ...)                                                            \
   static void mark_##form(__VA_ARGS__) {                                                           \
     TAU_RANGE_BEGIN(label, owner_of(domain));                                                      \
-    tau_range_end(owner_of(domain));                                                               \
+    tau_range_end(owner_of(domain), NULL);                                                         \
   }                                                                                                \
   static uint64_t start_##form(__VA_ARGS__) {                                                      \
+    uint64_t number = ++started;                                                                   \
     (void)domain;                                                                                  \
-    return TAU_RANGE_START(label);                                                                 \
+    TAU_RANGE_START(label, number);                                                                \
+    return number;                                                                                 \
   }                                                                                                \
   static int push_##form(__VA_ARGS__) {                                                            \
     TAU_RANGE_BEGIN(label, owner_of(domain));                                                      \
@@ -71,7 +79,7 @@ CALLS(attributes, NULL, label_of_attributes(given), const struct attributes *giv
 CALLS(in_domain, domain, label_of_attributes(given), void *domain, const struct attributes *given)
 
 static int pop_in_domain(const void *domain) {
-  tau_range_end(owner_of(domain));
+  tau_range_end(owner_of(domain), NULL);
   return NOT_TRACKED;
 }
 
@@ -79,7 +87,7 @@ static int pop(void) { return pop_in_domain(NULL); }
 
 static void stop_in_domain(const void *domain, uint64_t number) {
   (void)domain;
-  tau_range_stop(number);
+  stop(number);
 }
 
 static const char *register_text(const void *domain, const char *text) {
@@ -94,8 +102,8 @@ static const char *register_wide(const void *domain, const wchar_t *text) {
 
 /* By NVTX's numbers for its calls. */
 static void *const core[] = {
-    [1] = mark_attributes, [2] = mark_text,  [3] = mark_wide,      [4] = start_attributes,
-    [5] = start_text,      [6] = start_wide, [7] = tau_range_stop, [8] = push_attributes,
+    [1] = mark_attributes, [2] = mark_text,  [3] = mark_wide, [4] = start_attributes,
+    [5] = start_text,      [6] = start_wide, [7] = stop,      [8] = push_attributes,
     [9] = push_text,       [10] = push_wide, [11] = pop,
 };
 static void *const domains[] = {
