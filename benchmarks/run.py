@@ -4,6 +4,7 @@ Each round runs every side once, in turn, so that a slow spell of the machine hi
 figure is the median over rounds. docs/performance.md has the results.
 """
 
+import importlib.metadata
 import os
 import re
 import shutil
@@ -45,6 +46,21 @@ def calls() -> Iterator[Row]:
     gcc, clang, plain = rounds(7, ns_per_op, *long)
     yield against("calls.c once throttled, gcc", gcc, "plain", plain, "ns", 1.5)
     yield against("calls.c once throttled, clang", clang, "plain", plain, "ns", 1.5)
+
+
+def ranges() -> Iterator[Row]:
+    """A range is to cost at most 60 ns, or else twice a timed call."""
+    include = importlib.metadata.distribution("nvidia-nvtx-cu12").locate_file("nvidia/nvtx/include")
+    sh(f"gcc -O2 -I{include} {EXAMPLES}/ranges.c -o ranges -ldl")
+    sh(f"tau select compiler-inst; tau gcc -O2 {EXAMPLES}/calls.c -o calls")
+    timed = "tau select compiler-inst; TAU_THROTTLE=0 tau ./calls"
+    depths = (3, 20, 50)
+    named = (f"tau select sample; tau ./ranges {depth}" for depth in depths)
+    call, *costs = rounds(7, ns_per_op, timed, *named)
+    for depth, cost in zip(depths, costs, strict=True):
+        work = f"ranges.c, an NVTX range {depth} calls deep"
+        _, figures, _, is_met = against(work, cost, "a timed call", call, "ns", 2)
+        yield work, figures, "60 ns or 2x", is_met or statistics.median(cost) <= 60
 
 
 def pingpong() -> Iterator[Row]:
@@ -223,6 +239,7 @@ BENCHMARKS = {
     f.__name__: f
     for f in (
         calls,
+        ranges,
         pingpong,
         hpcc,
         sampling,

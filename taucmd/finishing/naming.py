@@ -22,14 +22,25 @@ from taucmd.select_file import split_name
 TEAM_GROUP = "OpenMP team"  # see runtime/teams/team.c
 
 _WITH_SOURCE = re.compile(r"(.+) \[\{(.+)\} \{(\d{1,9})(?:,\d+)?\}\]")  # PerfStubs' functions
+_REDUCTION = re.compile(r"^((Kokkos::Impl::)?Combined(FunctorReducer|ReductionFunctorWrapper)<)+")
 _INTERPRETER = re.compile(r"/((lib)?python[\d.]*(\.so[\d.]*)?|lib(jvm|jli)\.so)$")
+
+
+def _functor(name: str) -> str:
+    """Kokkos wraps the functor of a reduction in templates, as their first argument."""
+    inner, depth = _REDUCTION.sub("", name), 0
+    for at, letter in enumerate(inner if inner != name else ""):
+        depth += (letter in "<(") - (letter in ">)")
+        if letter == "," and not depth:
+            return inner[:at]
+    return name
 
 
 def _range(name: str, group: str) -> Function:
     if where := _WITH_SOURCE.fullmatch(name):
         return Function(split_name(where[1])[0], where[2], int(where[3]), group, role=Role.RANGE)
     if group == KOKKOS_KERNEL_GROUP:  # One without a label has the types of its functor and tag.
-        name = "/".join(map(demangled_type, name.split("/")))
+        name = "/".join(_functor(demangled_type(part)) for part in name.split("/"))
     return Function(name, group=group, role=Role.RANGE)
 
 

@@ -42,10 +42,16 @@ def _is_kokkos(function: Function) -> bool:
 
 
 @cache
+def _is_binding(function: Function) -> bool:
+    return any(map(_PYTHON_BINDINGS.match, (function.file, function.library)))
+
+
+@cache
 def _is_hook(function: Function) -> bool:
     """Whether it is one of the functions through which a library begins and ends ranges."""
-    is_binding = any(map(_PYTHON_BINDINGS.match, (function.file, function.library)))
-    return is_binding or _is_kokkos(function) or bool(_OPENS_RANGES.match(_bare(function)))
+    return (
+        _is_binding(function) or _is_kokkos(function) or bool(_OPENS_RANGES.match(_bare(function)))
+    )
 
 
 class _Ranges:
@@ -174,25 +180,25 @@ class _Ranges:
         return merged
 
     def _step_in_kernel(self, kernel: int, above: int, plain: int) -> int:
-        """Kokkos's templates and the functor are the kernel, and so is its parallel region."""
-        function, name = self._function_of(plain), _bare(self._function_of(plain))
-        is_kokkos = _is_kokkos(function)
-        if is_kokkos and function.role == Role.OPENMP_BODY:
-            region = f"{self._places.ranges[kernel].name} [OpenMP region]"
-            named = Function(region, group=function.group, role=function.role)
-            is_there = self._function_of(above) == named and plain not in self._timed_paths
-            return above if is_there else self._child(above, self._functions.add(named))
+        """Kokkos's templates and the functor are the kernel. A team's region takes its name."""
+        function, number = self._function_of(plain), self._steps[plain][1]
+        if plain in self._timed_paths:
+            if function.role == Role.OPENMP_BODY and _is_kokkos(function):
+                name = f"{self._places.ranges[kernel].name} [OpenMP region]"
+                number = self._functions.add(
+                    Function(name, group=function.group, role=function.role)
+                )
+            return self._child(above, number)
         is_first = above == self._own[kernel] or self._function_of(above).role == Role.OPENMP_BODY
-        is_functor = is_first and "::operator()" in name
-        if (is_kokkos or is_functor) and plain not in self._timed_paths:
-            return above
-        return self._child(above, self._steps[plain][1])
+        is_functor = is_first and "::operator()" in _bare(function)
+        return above if is_functor or _is_kokkos(function) else self._child(above, number)
 
     def _is_named_by(self, within: int, plain: int) -> bool:
-        """In a stripped library, a range is the best name for the library's code that it calls."""
+        """Whether a range stands for a frame just inside it: the wrapper of its decorator, or code
+        without a name in its host's library."""
         function, host = self._function_of(plain), self._function_of(self._hosts[within])
-        is_unnamed = function.role == Role.UNNAMED and plain not in self._timed_paths
-        return is_unnamed and function.library == host.library
+        is_unnamed = function.role == Role.UNNAMED and function.library == host.library
+        return (is_unnamed or _is_binding(function)) and plain not in self._timed_paths
 
     def _path_in(self, within: int, plain: int) -> int:
         """What a plain path becomes inside a range."""

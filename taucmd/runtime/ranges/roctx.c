@@ -6,36 +6,37 @@
 
 static const char owner;
 
-#define WRAPPER(type, name, ...)                                                                   \
-  TAU_EXPORT type name(__VA_ARGS__);                                                               \
-  TAU_EXPORT type tau_versioned_##name(__VA_ARGS__) __attribute__((alias(#name)));                 \
-  __asm__(".symver tau_versioned_" #name ", " #name "@ROCTX_4.1");                                 \
-  type name(__VA_ARGS__)
+/* Two functions, because GNU ld drops one of two names for the same address. */
+#define WRAPPERS(type, name, parameter, ...)                                                       \
+  TAU_EXPORT type name(parameter)                                                                  \
+  __VA_ARGS__                                                                                      \
+  TAU_EXPORT type tau_versioned_##name(parameter)                                                  \
+      __VA_ARGS__ __asm__(".symver tau_versioned_" #name ", " #name "@ROCTX_4.1");
 
-WRAPPER(int, roctxRangePushA, const char *name) {
+WRAPPERS(int, roctxRangePushA, const char *name, {
   int depth = TAU_WRAPPED(roctxRangePushA)(name);
   TAU_RANGE_BEGIN(tau_range_label(name, TAU_ROCTX), &owner);
   return depth;
-}
+})
 
-WRAPPER(int, roctxRangePop, void) {
+WRAPPERS(int, roctxRangePop, void, {
   tau_range_end(&owner, NULL);
   return TAU_WRAPPED(roctxRangePop)();
-}
+})
 
-WRAPPER(uint64_t, roctxRangeStartA, const char *name) {
+WRAPPERS(uint64_t, roctxRangeStartA, const char *name, {
   uint64_t number = TAU_WRAPPED(roctxRangeStartA)(name);
   TAU_RANGE_START(tau_range_label(name, TAU_ROCTX), number | OWN_NUMBERS);
   return number;
-}
+})
 
-WRAPPER(void, roctxRangeStop, uint64_t number) {
+WRAPPERS(void, roctxRangeStop, uint64_t number, {
   tau_range_stop(number | OWN_NUMBERS);
   TAU_WRAPPED(roctxRangeStop)(number);
-}
+})
 
-WRAPPER(void, roctxMarkA, const char *name) {
+WRAPPERS(void, roctxMarkA, const char *name, {
   TAU_WRAPPED(roctxMarkA)(name);
   TAU_RANGE_BEGIN(tau_range_label(name, TAU_ROCTX), &owner);
   tau_range_end(&owner, NULL);
-}
+})
