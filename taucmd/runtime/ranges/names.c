@@ -22,26 +22,35 @@ static uint64_t mixed(uint64_t hash, uint64_t word) {
   return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* Never 0. */
-static uint64_t hash_of(const char *name, const char *group) {
-  size_t left = strlen(name);
-  uint64_t hash = mixed((uintptr_t)group, left << 48), word;
-  for (; left >= sizeof word; left -= sizeof word, name += sizeof word) {
-    memcpy(&word, name, sizeof word);
-    hash = mixed(hash, word);
-  }
-  for (word = 0; left; left--) word = word << 8 | (uint8_t)*name++;
-  return mixed(hash, word) | 1;
+TAU_INLINE uint64_t bytes_at(const char *at, size_t count) {
+  uint64_t word = 0;
+  memcpy(&word, at, count);
+  return word;
 }
 
-static const char *label_of(const char *name, const char *group) {
+/* Never 0. The last bytes are read at once, with some that were read before. */
+static uint64_t hash_of(const char *name, const char *group) {
+  size_t length = strlen(name);
+  const char *end = name + length;
+  uint64_t hash = mixed((uintptr_t)group, length << 48), last;
+  for (; end - name > 8; name += 8) hash = mixed(hash, bytes_at(name, 8));
+  if (length >= 8)
+    last = bytes_at(end - 8, 8);
+  else if (length >= 4)
+    last = bytes_at(name, 4) << 32 | bytes_at(end - 4, 4);
+  else
+    last = bytes_at(name, 2) << 32 | bytes_at(end - 1, 1);
+  return mixed(hash, last) | 1;
+}
+
+__attribute__((noinline)) static const char *label_of(const char *name, const char *group) {
   int saved_errno = errno;
   const char *label = tau_label(name, group, NULL, 0);
   errno = saved_errno;
   return label;
 }
 
-static const char *past_the_limit(const char *group) {
+__attribute__((noinline)) static const char *past_the_limit(const char *group) {
   static atomic_bool is_noted;
   if (!is_noted && tau_header && !atomic_exchange(&is_noted, true))
     tau_fact_number("too many ranges", MAX_NAMES);
