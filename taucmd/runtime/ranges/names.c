@@ -65,7 +65,9 @@ const char *tau_range_label(const char *name, const char *group) {
     if (!found && name_count >= MAX_NAMES) return past_the_limit(group);
     if (!found && atomic_compare_exchange_strong(&slots[at].hash, &found, hash)) {
       name_count++;
-      return slots[at].label = label_of(name, group);
+      const char *fresh = label_of(name, group);
+      slots[at].label = fresh;
+      return fresh;
     }
     if (found != hash) continue;
     const char *label = slots[at].label;
