@@ -1,6 +1,6 @@
 """Which of a thread's calls recur in a rhythm, and which rhythm is that of its time steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -79,6 +79,7 @@ class Rhythm:
     timers: list[Timer]  # that have marks, in the order of their first calls
     voters: int  # how many there are with and without marks
     burst: int = 1  # their calls in each step
+    outer: Timer | None = None  # one around them that is called again too, such as a solver
 
     @property
     def count(self) -> int:
@@ -140,6 +141,10 @@ def rhythm_of(timer: Timer, timers: list[Timer]) -> Rhythm | None:
     return Rhythm(near or [leader], len(equals) - len(marked) + len(near))
 
 
+def _is_range(profile: Profile, timer: Timer) -> bool:
+    return profile.functions[timer.function].role == Role.RANGE
+
+
 def _rhythms(profile: Profile, timers: list[Timer]) -> list[Rhythm]:
     found, by_count = [], dict[int, list[Timer]]()
     for timer in timers:
@@ -147,18 +152,34 @@ def _rhythms(profile: Profile, timers: list[Timer]) -> list[Rhythm]:
     for equals in by_count.values():
         if rhythm := rhythm_of(max(equals, key=lambda t: t.span if len(t.marks) else -1), equals):
             are_mpi = all(profile.functions[each.function].is_mpi for each in rhythm.timers)
-            found.append(Rhythm(rhythm.timers, rhythm.voters, _burst(rhythm.timers, are_mpi)))
+            # The program's own names say more than the calls that it makes beside them.
+            kept = [each for each in rhythm.timers if _is_range(profile, each)] or rhythm.timers
+            found.append(Rhythm(kept, rhythm.voters, _burst(kept, are_mpi)))
+    return found
+
+
+def _outer_timer(axis: Axis, rhythm: Rhythm, timers: list[Timer]) -> Timer | None:
+    by_node, found = {timer.node: timer for timer in timers}, None
+    node = rhythm.timers[0].node
+    while (node := int(axis.plan.targets.caller[node])) >= 0:
+        timer = by_node.get(node)
+        if timer and 1 < timer.calls < rhythm.count and timer.has_every_call:
+            found = timer
     return found
 
 
 def steady_rhythms(profile: Profile, axis: Axis, thread: int, course: Course) -> list[Rhythm]:
     """Those that go on for much of the run. That of the steps is the first."""
+    all_timers = timers_of(profile, axis, course)
+    # A library that has ranges may read the clock at each of them, for a log of its own.
+    has_ranges = any(_is_range(profile, timer) for timer in all_timers)
+    no_signs = (*_POLLS, "MPI_Wtime") if has_ranges else _POLLS
     timers = [
         timer
-        for timer in timers_of(profile, axis, course)
+        for timer in all_timers
         if timer.calls >= FEWEST_STEPS
         and profile.functions[timer.function].role not in _NOT_THE_PROGRAMS
-        and not profile.functions[timer.function].name.startswith(_POLLS)
+        and not profile.functions[timer.function].name.startswith(no_signs)
     ]
     extents = axis.extents.where(slice(thread, thread + 1))
     life = (
@@ -176,6 +197,6 @@ def steady_rhythms(profile: Profile, axis: Axis, thread: int, course: Course) ->
     alike = (rhythm for rhythm in rivals if 0 <= rhythm.count - chosen.count <= 1)
     chosen = max(alike, key=lambda rhythm: (rhythm.voters, rhythm.count))
     return [
-        chosen,
+        replace(chosen, outer=_outer_timer(axis, chosen, all_timers)),
         *(r for r in sorted(steady, key=lambda r: r.count) if abs(r.count - chosen.count) > 1),
     ]

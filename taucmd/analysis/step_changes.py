@@ -9,7 +9,7 @@ from taucmd.analysis.steps import Steps
 from taucmd.analysis.timeline import Activity, activities, some_threads
 from taucmd.data import libraries
 from taucmd.data.axis import Axis
-from taucmd.data.columns import Flags, Floats
+from taucmd.data.columns import Flags, Floats, Ints
 from taucmd.data.functions import Role
 from taucmd.data.profile import Profile
 from taucmd.finishing import stretches
@@ -30,11 +30,13 @@ def usual_seconds(seconds: Floats) -> Floats:
     return medians
 
 
-def stand_out(seconds: Floats) -> Flags:
+def stand_out(steps: Steps, rows: Ints) -> Flags:
+    """For each of those groups of steps."""
+    seconds = steps.seconds[rows]
     usual = usual_seconds(seconds)
     scatter = np.median(np.abs(seconds - usual))
     is_slow: Flags = seconds > np.maximum(_SLOW * usual, usual + _BEYOND_SCATTER * scatter)
-    return is_slow
+    return is_slow & steps.is_in_one_call[rows]
 
 
 def have_drifted(seconds: Floats) -> bool:

@@ -50,6 +50,14 @@ class Steps:
         lengths = np.diff(self.ends) if self.counted is None else self.counted
         return lengths / 1e9 / self.sizes
 
+    @cached_property
+    def is_in_one_call(self) -> Flags:
+        """Of the timer around the steps. If not, it also has the time between two calls."""
+        if not (outer := self.rhythm.outer):
+            return np.ones(len(self.sizes), bool)
+        pauses = (outer.marks.end[:-1] + outer.marks.start[1:]) // 2
+        return ~np.isin(np.arange(len(self.sizes)), np.searchsorted(self.ends, pauses) - 1)
+
     def end_of(self, numbers: Ints | int) -> Ints:
         return np.round(np.interp(numbers, self.numbers, self.ends)).astype(np.int64)
 

@@ -93,7 +93,9 @@ def test_a_long_run_is_thinned_and_keeps_its_counts_in_an_archive(work):
     work.ask("trial", "export", "0", "--format", "archive")
     assert "60,000 steps in" in work.ask("trial", "show", "trial-0.zip", "--view", "steps").stdout
     some = work.show("trial-0.zip", "--steps", "10001-30000")
-    assert some.calls("MPI_Barrier") == pytest.approx(20_000, abs=8)
+    assert len(some["steps"]) == pytest.approx(20_000, abs=32)  # Neighbours share an entry.
+    # A slice that an edge cuts is shared out. It lasts one sample, and so has at most 250 steps.
+    assert some.calls("MPI_Barrier") == pytest.approx(20_000, abs=2 * 250)
 
 
 def test_steps_narrow_a_trace_and_a_counter(work):

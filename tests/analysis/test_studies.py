@@ -37,7 +37,7 @@ def test_the_runs_needed_decide_four_times_in_five(distance):
         return stats.nct.sf(stats.t.ppf(0.975, freedom), freedom, distance * (runs / 2) ** 0.5)
 
     needed = runs_needed([9, 10, 11], [9, 10, 11], distance)
-    assert power(needed - 2) < 0.79 <= power(needed)
+    assert power(0.95 * needed) < 0.8 < power(1.05 * needed)
 
 
 def test_the_mean_of_repeats(work):

@@ -51,6 +51,16 @@ def test_nvtx_ranges_join_the_call_tree_and_tell_the_steps(nvtx):
     assert (later["solve"], later.get("set-up")) == (10, None)
 
 
+@pytest.mark.quiet
+def test_the_time_between_two_solves_makes_no_slow_step(nvtx):
+    shown = nvtx.trial("./app", "nested")
+    assert len(shown["steps"]) == 24
+    assert "slow_steps" not in shown.kinds()
+    view = nvtx.ask("trial", "show", "--view", "steps").stdout
+    assert "spread over 3 calls of linear solve" in view
+    assert len(nvtx.show("--step-at", "linear solve")["steps"]) == 3
+
+
 def test_unbalanced_ranges_and_a_million_names(nvtx):
     shown = nvtx.trial("./app", "faulty")
     found = counts(shown)

@@ -67,6 +67,22 @@ static int faulty(void) {
   return 0;
 }
 
+/* Three solves of eight iterations, with long work between them. */
+static int nested(void) {
+  for (int solve = 0; solve < 3; solve++) {
+    work(0.15);
+    nvtxRangePushA("linear solve");
+    for (int i = 0; i < 8; i++) {
+      nvtxRangePushA("iteration");
+      work(0.02);
+      nvtxRangePop();
+    }
+    nvtxRangePop();
+  }
+  return 0;
+}
+
 int main(int argc, char **argv) {
+  if (argc > 1 && strcmp(argv[1], "nested") == 0) return nested();
   return argc > 1 && strcmp(argv[1], "faulty") == 0 ? faulty() : balanced();
 }

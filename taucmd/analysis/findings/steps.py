@@ -142,6 +142,6 @@ def rules(run: Evidence) -> Iterator[Claim]:
         return
     rows = np.flatnonzero(steps.inside(axis.measured(steps.thread)))
     if len(rows) > 1:
-        is_slow = step_changes.stand_out(steps.seconds[rows])
+        is_slow = step_changes.stand_out(steps, rows)
         yield from _slow_steps(run, axis, steps, rows, is_slow)
         yield from _drift(run, axis, steps, rows[~is_slow])

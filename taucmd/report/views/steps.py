@@ -74,9 +74,7 @@ def sentence(profile: Profile, steps: Steps, rows: Ints) -> str:
 
 def _table(steps: Steps, rows: Ints, most: int) -> str:
     groups = np.array_split(rows, min(most or len(rows), len(rows)))
-    is_slow = np.isin(
-        np.arange(len(steps.sizes)), rows[step_changes.stand_out(steps.seconds[rows])]
-    )
+    is_slow = np.isin(np.arange(len(steps.sizes)), rows[step_changes.stand_out(steps, rows)])
     means = [
         float(steps.seconds[each] @ steps.sizes[each] / steps.sizes[each].sum()) for each in groups
     ]
@@ -113,6 +111,12 @@ def _remarks(profile: Profile, steps: Steps) -> list[str]:
     found = []
     if (size := int(steps.sizes.max())) > 1:
         found.append(f"There were too many to keep each, so up to {size:,} steps share a mean.")
+    if outer := steps.rhythm.outer:
+        name = _name(profile, outer.function)
+        found.append(
+            f"These steps are spread over {outer.calls:,} calls of {name}, and one that spans two "
+            f"has the time between them too. To count those: --step-at {shlex.quote(name)}"
+        )
     others = (
         f"{_name(profile, each.timers[0].function)} ({each.count:,} times)"
         for each in steps.others[:_MOST_OTHERS]

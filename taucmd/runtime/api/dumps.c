@@ -57,7 +57,8 @@ static void note_moment(const char *name, unsigned number) {
 static bool copy_raw_file(const char *name, unsigned number) {
   static atomic_size_t bytes;
   char path[PATH_MAX + 32];
-  if ((bytes += tau_header->used) > MAX_SNAPSHOT_BYTES) return false;
+  size_t size = tau_header->used;
+  if (atomic_fetch_add(&bytes, size) + size > MAX_SNAPSHOT_BYTES) return false;
   snprintf(path, sizeof path, "%s.%u.snapshot", tau_store_path(), number);
   tau_fact("snapshot", name);
   bring_up_to_date();

@@ -69,7 +69,8 @@ static void find_zones(void) {
 
 static void start_process(void) {
   zone_count = 0;
-  has_looked = is_reading = false;
+  has_looked = false;
+  is_reading = false;
   if (tau_setting_is_on("TAU_TRACK_POWER", false)) find_zones();
   tau_polls |= is_polled = zone_count > 0;
 }
