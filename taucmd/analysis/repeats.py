@@ -24,8 +24,6 @@ from taucmd.data.summaries import Summaries
 from taucmd.data.table import Table
 from taucmd.errors import TauError
 
-_TIMES = (keys.MPI_WINDOW, keys.MPI_WINDOW_CORE_WAIT, keys.RUNNING, keys.WAITING_FOR_CORE)
-
 
 def _numbers(each: Iterable[int]) -> Ints:
     return np.array(list(each), np.int32)
@@ -73,7 +71,7 @@ class _Total:
         self._events: Numbering[Event] = Numbering()
         self._rows: dict[str, Rows] = {}
         self._event_rows = EventRows.none()
-        self._times = {key: np.zeros(len(first.threads)) for key in _TIMES}
+        self._times = {key: np.zeros(len(first.threads)) for key in keys.TIMES}
 
     def _add_rows(self, name: str, table: Table[Rows], numbers: Iterable[int]) -> None:
         rows = table.whole().renumbered(_numbers(numbers))
@@ -120,7 +118,7 @@ class _Total:
         return Table.of(Rows(rows.thread, rows.item, calls, *values))
 
     def _mean_metadata(self) -> Metadata:
-        rest = self._first.metadata.without(*_TIMES)
+        rest = self._first.metadata.without(*keys.TIMES)
         means = {key: Numbers.of(total / self._count, 9) for key, total in self._times.items()}
         known = {key: column for key, column in means.items() if len(column.thread)}
         return replace(rest, varying=rest.varying | known)

@@ -15,9 +15,6 @@ from taucmd.data.table import Table
 from taucmd.errors import TauError
 from taucmd.finishing import stretches
 
-# These cannot be told for a part of the call tree.
-_OF_WHOLE_RUN = (keys.MPI_WINDOW, keys.MPI_WINDOW_CORE_WAIT, keys.RUNNING, keys.WAITING_FOR_CORE)
-
 
 def _with_callers(profile: Profile, rows: Rows, is_inside: Flags) -> Rows:
     """Adds the paths above those rows, with no calls and no time of their own."""
@@ -84,7 +81,7 @@ def below(profile: Profile, wanted: Flags) -> tuple[Profile, Flags]:
         line_rows=Table.of(lines.coalesced()),
         work_rows=Table.of(_work(profile, tree).coalesced()),
         event_rows=Table.of(_events(profile, is_inside, wanted)),
-        metadata=profile.metadata.without(*_OF_WHOLE_RUN),
+        metadata=profile.metadata.without(*keys.TIMES),  # unknown for a part of the call tree
         is_partial=True,
         read_axis=(lambda _: replace(axis, on_paths=is_inside)) if axis else None,
         summarizer=Summaries,

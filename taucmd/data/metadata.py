@@ -24,6 +24,8 @@ STARTED, ENDED = "Starting Timestamp", "Ending Timestamp"  # microseconds since 
 EXECUTABLE, INTERPRETER = "Executable", "Interpreter"
 CALL_COST = "Instrumentation Seconds Per Call"
 CALL_SITES = "TAU_CALLSITE"
+# Those that hold seconds of a thread's whole run.
+TIMES = (MPI_WINDOW, MPI_WINDOW_CORE_WAIT, RUNNING, WAITING_FOR_CORE)
 
 _NUMBER = re.compile(r"[0-9]{1,18}(\.[0-9]{1,18})?([eE][-+]?[0-9]{1,2})?")
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from taucmd.analysis.findings import Overhead
     from taucmd.data.result import Result
 
+_TRIAL_NUMBERS = re.compile(r"[\d,-]+")
+
 Source = Annotated[
     str | None,
     typer.Argument(
@@ -25,7 +27,7 @@ Source = Annotated[
 
 def _is_path(reference: str | None) -> bool:
     """A folder called 3 is written ./3."""
-    if reference is None or re.fullmatch(r"[\d,-]+", reference):
+    if reference is None or _TRIAL_NUMBERS.fullmatch(reference):
         return False
     if "/" in reference and ":" not in reference and not os.path.exists(reference):
         raise TauError(f"no file or folder {reference}. Check the path.")
@@ -45,7 +47,7 @@ def _at_revision(reference: str) -> Iterator["Result"] | None:
     from taucmd.runner import revisions
     from taucmd.runner.project import Project
 
-    if re.fullmatch(r"[\d,-]+", reference) or ":" in reference or os.path.exists(reference):
+    if _TRIAL_NUMBERS.fullmatch(reference) or ":" in reference or os.path.exists(reference):
         return None
     if not (commit := revisions.named(reference)):
         return None

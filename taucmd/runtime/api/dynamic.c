@@ -24,16 +24,15 @@ const char *tau_iteration_label(const char *name, const char *group, int iterati
   return tau_label(text, group, NULL, 0);
 }
 
-static const char *timer(const char *name, int step) {
+static const char *current(const char *name, const char *group, int step) {
   if (!name) return NULL;
-  return tau_iteration_label(name, TAU_USER_GROUP,
-                             count(tau_label(name, "iterations", NULL, 0), step));
+  return tau_iteration_label(name, group, count(tau_label(name, "iterations", NULL, 0), step));
 }
 
+static const char *timer(const char *name, int step) { return current(name, TAU_USER_GROUP, step); }
+
 static const char *phase(const char *name, int step) {
-  if (!name) return NULL;
-  return tau_iteration_label(name, TAU_USER_GROUP TAU_AS_PHASE,
-                             count(tau_label(name, "iterations", NULL, 0), step));
+  return current(name, TAU_USER_GROUP TAU_AS_PHASE, step);
 }
 
 void Tau_dynamic_start(const char *name) { tau_api_start(timer(name, 0), TAU_OWN_SP()); }
