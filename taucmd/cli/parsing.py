@@ -13,7 +13,7 @@ from taucmd.settings.declaration import BOOLEAN, Settings, Values
 HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
 
 # These take no prefix from an older command: `tau trial r` is still `renumber`.
-_ADDED_LATER = ("race",)
+_ADDED_LATER = ("race", "tune", "history", "bisect")
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -1,21 +1,16 @@
-import math
-import re
-import signal
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from taucmd import interrupts
-from taucmd.cli import projects
 from taucmd.cli.listing import AsJson, one_style, print_json
 from taucmd.cli.parsing import with_settings
 from taucmd.cli.trial.create import job_request, require_submit
 from taucmd.cli.trial.show import Html, write_page
 from taucmd.cli.trial.studies import Limit, Margin, share_of
-from taucmd.errors import UsageError, say
+from taucmd.cli.trial.studying import Budget, Fresh, Submit, open_project, resumable, seconds_of
+from taucmd.errors import say
 from taucmd.invocation import user_environment
-from taucmd.location import find_project
 from taucmd.settings.target import JOB_KEYS, Target
 
 if TYPE_CHECKING:
@@ -23,16 +18,7 @@ if TYPE_CHECKING:
 
     from taucmd.analysis.races import Race
 
-_SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600}
 _MOST_ROUNDS = 1000
-
-
-def _seconds(budget: str | None) -> float:
-    if budget is None:
-        return math.inf
-    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) *([smh]?)", budget.strip().lower())):
-        raise UsageError(f"--budget: '{budget}' is not a time. Write it like 90s, 10m or 2h.")
-    return float(match[1]) * _SECONDS_IN[match[2]]
 
 
 def _report(found: "Race", limit: int, as_json: bool, html: "Path | None") -> None:
@@ -54,19 +40,12 @@ def race(
     a: Annotated[str, typer.Argument(metavar="'COMMAND A'", help="What you have, in quotes.")],
     b: Annotated[str, typer.Argument(metavar="'COMMAND B'", help="What may be better.")],
     margin: Margin = "2",
-    budget: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="Start no round that would end after 90s, 10m or 2h."),
-    ] = None,
+    budget: Budget = None,
     rounds: Annotated[
         int, typer.Option(min=1, max=_MOST_ROUNDS, metavar="N", help="Run each at most N times.")
     ] = 50,
-    fresh: Annotated[
-        bool, typer.Option("--fresh", help="Do not go on with an undecided race of these two.")
-    ] = False,
-    submit: Annotated[
-        bool, typer.Option("--submit", help="Hand each run to the scheduler, and wait for it.")
-    ] = False,
+    fresh: Fresh = False,
+    submit: Submit = False,
     limit: Limit = 10,
     as_json: AsJson = False,
     html: Html = None,
@@ -75,19 +54,19 @@ def race(
     """Run two commands in turn until it is clear whether B is faster, slower or the same."""
     from taucmd.report import races
     from taucmd.runner import trial as running
-    from taucmd.runner.project import Project
     from taucmd.studies import commands
     from taucmd.studies import race as racing
-    from taucmd.studies.study import StoppedError, Study, Terms
+    from taucmd.studies.study import Study, Terms
 
-    signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # Our messages must not end us.
     one_style(json=as_json, html=html is not None)
-    share, allowed, asked = share_of(margin), _seconds(budget), Target.parse_flags(texts)
+    share, allowed, asked = (
+        share_of(margin),
+        seconds_of("--budget", budget),
+        Target.parse_flags(texts),
+    )
     require_submit(submit, asked)
     sides = [commands.parse(a), commands.parse(b)]
-    if find_project() is None:
-        projects.change_project(lambda catalog: None)
-    project = Project.open()
+    project = open_project()
     with project.store.read() as catalog:
         experiment = catalog.selected()
     plans = []
@@ -98,16 +77,10 @@ def race(
 
     job = job_request(experiment, asked, []) if submit else None
     study = Study(project, "race", plans, Terms(allowed, job, fresh))
-    try:
+    with resumable("race"):
         found = racing.run(
             project, study, plans, share, rounds, lambda standing: say(races.round_line(standing))
         )
-    except (KeyboardInterrupt, StoppedError) as stop:
-        say("Stopped. The same command goes on with this race.")
-        if isinstance(stop, StoppedError) and stop.return_code != 128 + signal.SIGINT:
-            raise typer.Exit(stop.return_code) from None
-        interrupts.die()
-        raise
     _report(found, limit, as_json, html)
     if found.standing.decision == "inconclusive":
         more = f", with --rounds {2 * rounds}," if found.standing.rounds >= rounds else ""
