@@ -1,5 +1,6 @@
 """A result with only a part of its run: a window of time, some steps, or one range's calls."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from taucmd.analysis import steps as time_steps
 from taucmd.analysis.named_functions import functions_named
+from taucmd.analysis.placement import MUCH_WAITING, Placements
 from taucmd.analysis.subtrees import below
 from taucmd.analysis.wording import counted
 from taucmd.data import intervals
@@ -154,12 +156,20 @@ def _in_time(result: Result, asked: Narrowing) -> Result:
 def _within(result: Result, name: str) -> tuple[Result, Flags]:
     """Also gives the call paths that are inside."""
     profile = result.require_profile()
+    waited = Placements(profile).waiting.max(initial=0) / (result.elapsed or math.inf)
     profile, on_paths = below(profile, functions_named(profile, name, "--within"))
     if not len(profile.summaries.flat):
         raise TauError(f"--within: '{name}' did not run in this part of {result.label}.")
     which = f"the time within {name}"
     profile = _with_note(profile, f"This is only {which}.")
-    return replace(result, profile=profile, part=(which, *result.part)), on_paths
+    if is_notable := bool(waited >= MUCH_WAITING):
+        profile = _with_note(
+            profile,
+            f"A thread waited for a core for {waited:.0%} of the run. That belongs to no function "
+            "and is left out here, but the waits of others for it are not.",
+        )
+    part = (which, *result.part)
+    return replace(result, profile=profile, part=part, core_wait_left_out=is_notable), on_paths
 
 
 def _with_trace_of_part(result: Result, on_paths: Flags | None) -> Result:

@@ -17,6 +17,8 @@ from taucmd.data.metadata import (
 )
 from taucmd.data.profile import Profile
 
+MUCH_WAITING = 0.10  # of a run, for a core
+
 
 @dataclass(frozen=True)
 class Placement:

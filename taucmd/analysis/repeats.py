@@ -186,4 +186,5 @@ def mean_of(label: str, results: Iterable[Result]) -> Result:
     )
     problem = f"the mean of {label} has no trace. Name one trial."
     profile = total.mean() if total else None
-    return Result(label, record, profile, trace_problem=problem, part=first.part, runs=len(times))
+    mean = Result(label, record, profile, trace_problem=problem, part=first.part, runs=len(times))
+    return replace(mean, core_wait_left_out=first.core_wait_left_out)

@@ -1,55 +1,38 @@
-"""Which of a thread's calls recur in a rhythm, and which rhythm is that of its time steps."""
+"""Which of a thread's calls recur together, and whether they do so steadily."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from taucmd.data.axis import TIME, Axis, Course, Marks
-from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.analysis.timers import Timer
+from taucmd.data.columns import Floats, Ints
 from taucmd.data.functions import Role
-from taucmd.data.numbering import run_starts
 from taucmd.data.profile import Profile
-from taucmd.data.targets import Use
 
 FEWEST_STEPS = 4
 
 _SHORTEST_STEP_NS = 5_000
-_LEAST_SHARE = 0.1  # of the thread's life, outside MPI's start and end
-_NEAR_LONGEST = 0.7  # Of two rhythms in one loop, the slower can miss its start or end.
 _SIMILAR, _MOSTLY = 2, 2 / 3  # So many steps are within this factor of the one before.
+_FEWEST_IF_DISTURBED, _MOST_SCATTER = 24, 0.42
+_FLOOR, _NEAR, _UNDISTURBED = 0.1, 1.2, 1 / 3  # So many steps are near that quantile.
 _LONGEST_BURST, _BURST_SHARE = 32, 0.01
-_FEWEST_BETWEEN_OUTPUTS = 4
-_POLLS = ("MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status", "MPI_Parrived")
-_NOT_THE_PROGRAMS = (Role.ROOT, Role.OPENMP_IDLE, Role.OPENMP_RUNTIME, Role.CORE_WAIT)
-
-
-@dataclass(frozen=True)
-class Timer:
-    """One call path's timer, with the marks that the thread has of it."""
-
-    node: int
-    function: int
-    calls: int
-    marks: Marks
-
-    @property
-    def span(self) -> float:
-        """From its first call's start to its last call's end."""
-        numbers, starts = self.marks.number, self.marks.start
-        period = (starts[-1] - starts[0]) / max(numbers[-1] - numbers[0], 1)
-        unmarked = numbers[0] - 1 + self.calls - numbers[-1]
-        return float(self.marks.end[-1] - starts[0] + period * unmarked)
-
-    @property
-    def has_every_call(self) -> bool:
-        return len(self.marks) == self.calls
 
 
 def _is_regular(gaps: Floats | Ints) -> bool:
     lengths = np.maximum(gaps, 1)
     ratios = lengths[1:] / lengths[:-1]
     return bool(np.mean((ratios <= _SIMILAR) & (ratios >= 1 / _SIMILAR)) >= _MOSTLY)
+
+
+def _was_only_disturbed(gaps: Floats | Ints) -> bool:
+    """A busy machine lengthens some of many equal steps, or jolts them all by its time slices.
+    Calls at random times have no such floor, and scatter by as much as their mean."""
+    if len(gaps) < _FEWEST_IF_DISTURBED:
+        return False
+    floor = np.quantile(gaps, _FLOOR)
+    has_floor = floor >= _FLOOR * gaps.mean() and np.mean(gaps <= _NEAR * floor) >= _UNDISTURBED
+    return bool(has_floor or gaps.std() <= _MOST_SCATTER * gaps.mean())
 
 
 def _burst(timers: list[Timer], are_mpi: bool) -> int:
@@ -76,9 +59,10 @@ def _burst(timers: list[Timer], are_mpi: bool) -> int:
 class Rhythm:
     """Timers that are called equally often, in one loop."""
 
-    timers: list[Timer]  # that have marks, in the order of their first calls
-    voters: int  # how many there are with and without marks
+    timers: list[Timer]  # that give the times of its steps, in the order of their first calls
+    members: list[Timer]  # all, with and without marks
     burst: int = 1  # their calls in each step
+    is_named: bool = False  # It is that of a range which takes most of each step.
     outer: Timer | None = None  # one around them that is called again too, such as a solver
 
     @property
@@ -89,47 +73,25 @@ class Rhythm:
     def span(self) -> float:
         return max(timer.span for timer in self.timers)
 
+    @property
+    def is_slow_enough(self) -> bool:
+        return self.span >= _SHORTEST_STEP_NS * self.count
+
     @cached_property
     def is_steady(self) -> bool:
+        """Steps that the program names are steps however uneven, as an adaptive solver's are."""
         starts = self.timers[0].marks.start[:: self.burst]
-        is_slow = self.span >= _SHORTEST_STEP_NS * self.count
-        return len(starts) >= FEWEST_STEPS and is_slow and _is_regular(np.diff(starts))
-
-    def only_interrupts(self, faster: "Rhythm") -> bool:
-        """Whether it is more like an output every so many steps than like a loop around them."""
-        every = round(faster.count / self.count)
-        if every < _FEWEST_BETWEEN_OUTPUTS or faster.voters < self.voters:
+        if len(starts) < FEWEST_STEPS:
             return False
-        marks, others = self.timers[0].marks, faster.timers[0].marks
-        reached = np.interp(marks.start[:: self.burst], others.start, others.number) / faster.burst
-        strides = np.diff(marks.number[:: self.burst]) / self.burst
-        between = (np.diff(reached) / strides)[1:-1]
-        return bool((np.abs(between - np.median(between)) <= 0.5 + 0.02 * every).all())
+        return self.is_named or _is_regular(np.diff(starts)) or _was_only_disturbed(np.diff(starts))
 
 
-def timers_of(profile: Profile, axis: Axis, course: Course) -> list[Timer]:
-    targets, changes, marks = axis.plan.targets, course.changes, course.marks
-    nodes, places = np.unique(changes.node, return_inverse=True)
-    calls = sum_by(places, changes.calls * (changes.counter == TIME), len(nodes)).astype(np.int64)
-    is_timer = (targets.use[nodes] == Use.TIMER) & (targets.is_dissolved[nodes] == 0) & (calls > 0)
-    nodes, calls = nodes[is_timer], calls[is_timer]
-    firsts = run_starts(marks.node)
-    bounds = dict(
-        zip(
-            marks.node[firsts].tolist(), map(slice, firsts, [*firsts[1:], len(marks)]), strict=False
-        )
-    )
-    functions, none = profile.paths.function[targets.path[nodes]], marks.where(slice(0))
-    return [
-        Timer(node, function, count, marks.where(bounds[node]) if node in bounds else none)
-        for node, function, count in zip(
-            nodes.tolist(), functions.tolist(), calls.tolist(), strict=True
-        )
-    ]
+def _is_range(profile: Profile, timer: Timer) -> bool:
+    return profile.functions[timer.function].role == Role.RANGE
 
 
-def rhythm_of(timer: Timer, timers: list[Timer]) -> Rhythm | None:
-    """That of the timers that keep step with this one. None if none of them has marks."""
+def in_step_with(timer: Timer, timers: list[Timer]) -> Rhythm | None:
+    """None if none of those timers has marks."""
     equals = [each for each in timers if each.calls == timer.calls]
     marked = [each for each in equals if len(each.marks) > 1]
     if not marked:
@@ -137,66 +99,21 @@ def rhythm_of(timer: Timer, timers: list[Timer]) -> Rhythm | None:
     leader = timer if len(timer.marks) > 1 else max(marked, key=lambda each: each.span)
     start, end = leader.marks.start[0], leader.marks.end[-1]
     near = [each for each in marked if each.marks.start[0] < end and each.marks.end[-1] > start]
-    near.sort(key=lambda each: each.marks.start[0])
-    return Rhythm(near or [leader], len(equals) - len(marked) + len(near))
+    near = sorted(near, key=lambda each: each.marks.start[0]) or [leader]
+    return Rhythm(near, near + [each for each in equals if len(each.marks) <= 1])
 
 
-def _is_range(profile: Profile, timer: Timer) -> bool:
-    return profile.functions[timer.function].role == Role.RANGE
-
-
-def _rhythms(profile: Profile, timers: list[Timer]) -> list[Rhythm]:
+def rhythms_of(profile: Profile, timers: list[Timer]) -> list[Rhythm]:
+    """One for each number of calls."""
     found, by_count = [], dict[int, list[Timer]]()
     for timer in timers:
         by_count.setdefault(timer.calls, []).append(timer)
     for equals in by_count.values():
-        if rhythm := rhythm_of(max(equals, key=lambda t: t.span if len(t.marks) else -1), equals):
+        if rhythm := in_step_with(max(equals, key=lambda timer: timer.span), equals):
             are_mpi = all(profile.functions[each.function].is_mpi for each in rhythm.timers)
             # The program's own names say more than the calls that it makes beside them.
-            kept = [each for each in rhythm.timers if _is_range(profile, each)] or rhythm.timers
-            found.append(Rhythm(kept, rhythm.voters, _burst(kept, are_mpi)))
+            ranges = [each for each in rhythm.timers if _is_range(profile, each)]
+            kept, is_named = ranges or rhythm.timers, any(each.fills_its_span for each in ranges)
+            burst = 1 if is_named else _burst(kept, are_mpi)
+            found.append(Rhythm(kept, rhythm.members, burst, is_named))
     return found
-
-
-def _outer_timer(axis: Axis, rhythm: Rhythm, timers: list[Timer]) -> Timer | None:
-    by_node, found = {timer.node: timer for timer in timers}, None
-    node = rhythm.timers[0].node
-    while (node := int(axis.plan.targets.caller[node])) >= 0:
-        timer = by_node.get(node)
-        if timer and 1 < timer.calls < rhythm.count and timer.has_every_call:
-            found = timer
-    return found
-
-
-def steady_rhythms(profile: Profile, axis: Axis, thread: int, course: Course) -> list[Rhythm]:
-    """Those that go on for much of the run. That of the steps is the first."""
-    all_timers = timers_of(profile, axis, course)
-    # A library that has ranges may read the clock at each of them, for a log of its own.
-    has_ranges = any(_is_range(profile, timer) for timer in all_timers)
-    no_signs = (*_POLLS, "MPI_Wtime") if has_ranges else _POLLS
-    timers = [
-        timer
-        for timer in all_timers
-        if timer.calls >= FEWEST_STEPS
-        and profile.functions[timer.function].role not in _NOT_THE_PROGRAMS
-        and not profile.functions[timer.function].name.startswith(no_signs)
-    ]
-    extents = axis.extents.where(slice(thread, thread + 1))
-    life = (
-        extents.mpi_end - extents.mpi_start
-        if extents.mpi_start[0] >= 0
-        else extents.end - extents.start
-    )[0]
-    steady = [r for r in _rhythms(profile, timers) if r.span >= _LEAST_SHARE * life and r.is_steady]
-    if not steady:
-        return []
-    longest = max(rhythm.span for rhythm in steady)
-    rivals = sorted((r for r in steady if r.span >= _NEAR_LONGEST * longest), key=lambda r: r.count)
-    chosen = next(r for r in rivals if not any(r.only_interrupts(other) for other in rivals))
-    # A call that the first or the last step leaves out does not make the steps fewer.
-    alike = (rhythm for rhythm in rivals if 0 <= rhythm.count - chosen.count <= 1)
-    chosen = max(alike, key=lambda rhythm: (rhythm.voters, rhythm.count))
-    return [
-        replace(chosen, outer=_outer_timer(axis, chosen, all_timers)),
-        *(r for r in sorted(steady, key=lambda r: r.count) if abs(r.count - chosen.count) > 1),
-    ]

@@ -1,6 +1,7 @@
 """Whether steps grow slower or stand out, and which function makes the difference."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,7 +10,7 @@ from taucmd.analysis.steps import Steps
 from taucmd.analysis.timeline import Activity, activities, some_threads
 from taucmd.data import libraries
 from taucmd.data.axis import Axis
-from taucmd.data.columns import Flags, Floats, Ints
+from taucmd.data.columns import Flags, Floats, Ints, sum_by
 from taucmd.data.functions import Role
 from taucmd.data.profile import Profile
 from taucmd.finishing import stretches
@@ -57,6 +58,26 @@ class Cause:
     rank: int
     activity: Activity  # of most of that
     is_spread: bool  # over what the function calls
+    is_numbered: bool = False  # The function stands for all the calls of a dynamic timer.
+
+
+def without_number(name: str) -> str:
+    """A dynamic timer has a name for each call, such as `write [3]`."""
+    return re.sub(r" ?\[\d+\]", "", name, count=1)
+
+
+def _families(profile: Profile) -> Ints:
+    """For each call path, a number that it shares with its like under the other calls of a dynamic
+    timer."""
+    names = [without_number(function.name) for function in profile.functions]
+    paths, first_of = profile.paths, dict[tuple[int, str], int]()
+    family = np.arange(len(paths))
+    if names != [function.name for function in profile.functions]:
+        for path in np.argsort(paths.forest.depth, kind="stable").tolist():
+            parent = int(paths.parent[path])
+            key = (int(family[parent]) if parent >= 0 else -1, names[paths.function[path]])
+            family[path] = first_of.setdefault(key, path)
+    return family
 
 
 class _Excess:
@@ -121,11 +142,15 @@ def cause_of(profile: Profile, axis: Axis, steps: Steps, slow: Flags, usual: Fla
     if work[0, column] < _MUCH_OF_IT * excess.whole:
         return largest(~is_work)
     is_own = np.array([libraries.is_programs_own(each) for each in profile.functions], bool)
-    holds_most = is_own[paths.function] & (work[:, column] >= _MOST_OF_IT * work[0, column])
+    family = _families(profile)
+    in_family = sum_by(family, work[:, column], len(paths))[family]
+    holds_most = is_own[paths.function] & (in_family >= _MOST_OF_IT * work[0, column])
     if not excess.is_measurable or not holds_most.any():
         return None
     path = int(np.where(holds_most, paths.forest.depth, -1).argmax())
-    in_itself = paths.forest.innermost(is_own[paths.function]) == path
-    is_spread = own[in_itself, column].sum() < work[path, column] / 2
-    is_below = paths.forest.outermost(np.arange(len(paths)) == path) >= 0
-    return cause(path, column, work[path, column], own[:, column] * is_below, bool(is_spread))
+    is_member = family == family[path]
+    in_itself = np.append(is_member, False)[paths.forest.innermost(is_own[paths.function])]
+    is_spread = own[in_itself, column].sum() < in_family[path] / 2
+    is_below = paths.forest.outermost(is_member) >= 0
+    found = cause(path, column, in_family[path], own[:, column] * is_below, bool(is_spread))
+    return replace(found, is_numbered=bool(is_member.sum() > 1))

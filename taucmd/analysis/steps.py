@@ -1,13 +1,15 @@
 """A run's time steps: when each began and ended."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from taucmd.analysis import rhythms
 from taucmd.analysis.named_functions import functions_named
-from taucmd.analysis.rhythms import Rhythm, Timer
+from taucmd.analysis.rhythms import Rhythm, in_step_with, rhythms_of
+from taucmd.analysis.step_rhythm import steady_rhythms
+from taucmd.analysis.timers import Timer, timers_of
 from taucmd.data import intervals
 from taucmd.data.axis import TIME, Axis, Course, Marks
 from taucmd.data.columns import Flags, Floats, Ints
@@ -17,6 +19,7 @@ from taucmd.errors import TauError
 from taucmd.progress import tracked
 
 _RANKS_TRIED = 2  # The first may only hand out work.
+_MOST_LISTED = 8
 _FEW = 5  # steps at each end, whose gaps are like that before the first and after the last
 _LONGEST_OUTER_GAP = 3  # times that of those steps
 
@@ -104,7 +107,7 @@ class _Bounds:
         self.head, self.tail = self._head(), self._tail()
 
     def _time(self, marks: Marks, side: str, number: int) -> int:
-        """Past the marks, calls are taken to go on at the rate of the nearest ones."""
+        """Outside the marks, calls are taken to go on at the rate of the nearest ones."""
         times, numbers = getattr(marks, side), marks.number
         if len(marks) > 1 and not numbers[0] <= number <= numbers[-1]:
             near, next_one = (0, 1) if number < numbers[0] else (-1, -2)
@@ -180,7 +183,7 @@ def _from_slices(course: Course, start: int, timers: list[Timer]) -> Timer:
     used, none = np.flatnonzero(calls), np.zeros(np.count_nonzero(calls), np.int64)
     numbers, starts = (np.cumsum(calls) - calls + 1)[used], np.append(start, ends)[used]
     marks = Marks(none, none, numbers, starts, starts + (ends[used] - starts) // calls[used])
-    return Timer(timers[0].node, timers[0].function, int(calls.sum()), marks)
+    return replace(timers[0], calls=int(calls.sum()), marks=marks)
 
 
 def _named_rhythm(course: Course, start: int, named: list[Timer], timers: list[Timer]) -> Rhythm:
@@ -190,11 +193,11 @@ def _named_rhythm(course: Course, start: int, named: list[Timer], timers: list[T
         marks = Marks.joined(timer.marks for timer in named)
         marks = marks.where(np.argsort(marks.start, kind="stable"))
         marks.number[:] = np.arange(1, calls + 1)
-        return Rhythm([Timer(named[0].node, named[0].function, calls, marks)], 1)
+        return Rhythm([replace(named[0], calls=calls, marks=marks)], named)
     if len(named) == 1 and len(named[0].marks) > 1:
-        return Rhythm(named, 1)
-    alike = rhythms.rhythm_of(named[0], timers) if len(named) == 1 else None
-    return alike or Rhythm([_from_slices(course, start, named)], 1)
+        return Rhythm(named, named)
+    alike = in_step_with(named[0], timers) if len(named) == 1 else None
+    return alike or Rhythm([_from_slices(course, start, named)], named)
 
 
 def _first_threads(profile: Profile, axis: Axis) -> Ints:
@@ -202,14 +205,42 @@ def _first_threads(profile: Profile, axis: Axis) -> Ints:
     return axis.threads[run_starts(profile.rank_of)]
 
 
-def _at_name(profile: Profile, axis: Axis, name: str) -> Steps:
+def _counted_rhythm(
+    profile: Profile, named: list[Timer], timers: list[Timer], count: int
+) -> Rhythm:
+    """The one in which a call of that function recurs so many times, on one of its call paths."""
+    calls = {timer.calls for timer in named}
+    rhythms = rhythms_of(profile, [timer for timer in timers if timer.calls in calls])
+    for rhythm in rhythms:
+        if count in (rhythm.timers[0].calls, rhythm.count):
+            return rhythm if count == rhythm.count else replace(rhythm, burst=1)
+    counts = sorted((rhythm.count for rhythm in rhythms), reverse=True)[:_MOST_LISTED]
+    raise TauError(
+        f"--step-at: no call of that name recurs {count:,} times with its times kept. "
+        + (f"Give one of these counts: {', '.join(map(str, counts))}." if counts else "Give none.")
+    )
+
+
+def _name_and_count(profile: Profile, text: str) -> tuple[str, int | None]:
+    match = re.fullmatch(r"(.+)=([0-9]{1,15})", text)
+    if not match or any(function.name == text for function in profile.functions):
+        return text, None
+    return match[1], int(match[2])
+
+
+def _at_name(profile: Profile, axis: Axis, text: str) -> Steps:
+    name, count = _name_and_count(profile, text)
     is_named = functions_named(profile, name, "--step-at")
     callers = profile.flat.of_items(is_named)
     for thread, course in axis.courses(
         axis.threads[np.unique(callers.thread[callers.calls > 0])[:1]]
     ):
-        timers = rhythms.timers_of(profile, axis, course)
-        if named := [timer for timer in timers if is_named[timer.function]]:
+        timers = timers_of(profile, axis, course)
+        named = [timer for timer in timers if is_named[timer.function]]
+        if named and count is not None:
+            rhythm = _counted_rhythm(profile, named, timers, count)
+            return _steps(profile, axis, thread, course, [rhythm])
+        if named:
             rhythm = _named_rhythm(course, int(axis.extents.start[thread]), named, timers)
             found = _steps(profile, axis, thread, course, [rhythm])
             return replace(found, marker=named[0].function)
@@ -226,7 +257,7 @@ def steps_of(profile: Profile) -> Steps | None:
     if axis.step_name:
         return _at_name(profile, axis, axis.step_name)
     for thread, course in axis.courses(_first_threads(profile, axis)[:_RANKS_TRIED]):
-        if found := rhythms.steady_rhythms(profile, axis, thread, course):
+        if found := steady_rhythms(profile, axis, thread, course):
             return _steps(profile, axis, thread, course, found)
     return None
 
@@ -263,12 +294,12 @@ def on_each_rank(
     for rank, (thread, course) in enumerate(
         tracked(axis.courses(leaders), len(leaders), "Finding the steps")
     ):
-        timers = rhythms.timers_of(profile, axis, course) if thread != steps.thread else []
+        timers = timers_of(profile, axis, course) if thread != steps.thread else []
         calls = steps.rhythm.timers[0].calls
         own = [t for t in timers if t.node in nodes and t.calls == calls and len(t.marks) > 1]
         if len(own) == len(nodes):
             own.sort(key=lambda timer: timer.marks.start[0])
-            found = [Rhythm(own, len(own), steps.rhythm.burst)]
+            found = [Rhythm(own, own, steps.rhythm.burst)]
             alike = _steps(profile, axis, thread, course, found, steps.ends_with_call)
             times[rank] = alike.end_of(np.array([first - 1, last]))
     return times[profile.rank_of, 0], times[profile.rank_of, 1]

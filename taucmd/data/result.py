@@ -24,6 +24,7 @@ class Result:
     trace_problem: str = ""  # why it has none, though there is or was one
     part: tuple[str, ...] = ()  # what it was narrowed to, such as "steps 5 to 14 of 20"
     runs: int = 1  # of which it is the mean
+    core_wait_left_out: bool = False  # It is a part of the call tree of a run that had much.
 
     @cached_property
     def elapsed(self) -> float | None:

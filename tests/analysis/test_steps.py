@@ -1,8 +1,10 @@
 """Windows and time steps of real runs. The program has a set-up and then 24 steps."""
 
+import os
 import random
 
 import pytest
+from harness import PROGRAMS, need
 
 from taucmd.finishing import raw
 
@@ -17,6 +19,35 @@ MARKED_FORTRAN = """program marked
   end do
   call mpi_finalize(error)
 end
+"""
+LAMMPS_GAS = """units lj
+lattice sc 0.8
+region all block 0 14 0 14 0 14
+create_box 1 all
+create_atoms 1 box
+mass 1 1
+velocity all create 2 1
+pair_style lj/cut 2.5
+pair_coeff * * 1 1
+neigh_modify every 12 delay 0 check no
+fix move all nve
+thermo 30
+run 150
+"""
+DYNAMIC_CHECKPOINTS = """#include <TAU.h>
+#include "spin.h"
+int main(void) {
+  for (int step = 1; step <= 30; step++) {
+    TAU_START("step");
+    SPIN(0.01);
+    if (step % 10 == 5) {
+      TAU_DYNAMIC_TIMER_START("save");
+      SPIN(0.2);
+      TAU_DYNAMIC_TIMER_STOP("save");
+    }
+    TAU_STOP("step");
+  }
+}
 """
 
 
@@ -68,6 +99,23 @@ def test_steps_are_counted_and_narrow_the_profile(work):
     assert "only sampled" in work.refuse("trial", "show", "--step-at", "relax")
 
 
+def test_a_solvers_iterations_are_not_the_steps_but_can_be_asked_for(work):
+    assert len(run(work, "solver")["steps"]) == 24
+    assert len(work.show("--step-at", "MPI_Barrier=288")["steps"]) == 288
+    assert "these counts: 288" in work.refuse("trial", "show", "--step-at", "MPI_Barrier=7")
+
+
+@pytest.mark.parametrize("ranks", ["1", "2"])
+def test_lammps_has_its_own_steps_and_not_its_outputs_or_its_neighbour_lists(work, ranks):
+    need("lmp")
+    (work / "gas").write_text(LAMMPS_GAS)
+    work.ask("target", "edit", "--mpi-cc", "mpicc.openmpi")
+    shown = work.trial("mpirun.openmpi", "-np", ranks, "lmp", "-log", "none", "-in", "gas")
+    assert "for 150 steps" in work.last.stdout
+    assert len(shown["steps"]) == 150
+    assert len(work.show("--step-at", "MPI_Wtime=5")["steps"]) == 5
+
+
 def test_no_steps_are_invented(work):
     assert run(work, "silent")["steps"] == []
     assert "No time steps were found" in work.ask("trial", "show", "--view", "steps").stdout
@@ -112,7 +160,7 @@ def test_steps_narrow_a_trace_and_a_counter(work):
 def test_a_damaged_time_axis_is_survived(work):
     path, draw = raw_file_of(work, "steady"), random.Random(1)
     whole = path.read_bytes()
-    [axis, *_] = raw.read(path).axes.values()
+    axis = max(raw.read(path).axes.values(), key=lambda axis: axis.counts[2])  # the main thread's
     starts = [whole.index(series[0]) for series in axis.pieces]
     for _ in range(20):
         data = bytearray(whole)
@@ -139,3 +187,20 @@ def test_a_slow_step_is_named_with_its_cause(work):
     assert slow["function"] == "checkpoint"
     assert 12 in slow["evidence"]["steps"]
     assert "drift" not in shown.kinds()
+
+
+@pytest.mark.quiet
+def test_a_dynamic_timer_is_one_cause(work):
+    work.measure("--source-inst", "manual", "--sample", "--mpi", "F")
+    (work / "saving.c").write_text(DYNAMIC_CHECKPOINTS)
+    work.instrument("gcc", work / "saving.c", f"-I{PROGRAMS}")
+    assert "The cause is save, which" in finding(work.trial("./app"), "slow_steps")["text"]
+
+
+def test_within_does_not_blame_mpi_for_shared_cores(work):
+    work.build("mpicc", "stepping.c")
+    one_core = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
+    work.trial("mpirun", "-np", "2", *one_core, "./app", "solver")
+    inside = work.show("--within", "solve")
+    assert any("waited for a core" in note for note in inside["notes"])
+    assert not [each for each in inside["findings"] if "MPI" in each["text"] and each["saving"]]

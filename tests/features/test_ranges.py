@@ -61,6 +61,12 @@ def test_the_time_between_two_solves_makes_no_slow_step(nvtx):
     assert len(nvtx.show("--step-at", "linear solve")["steps"]) == 3
 
 
+def test_uneven_steps_that_the_program_names_last_until_a_kill(nvtx):
+    shown = nvtx.trial("./app", "adaptive", status=None)
+    assert len(shown["steps"]) == 9
+    assert counts(nvtx.show("--steps", "9"))["iteration"] == pytest.approx(150_000, rel=0.1)
+
+
 def test_unbalanced_ranges_and_a_million_names(nvtx):
     shown = nvtx.trial("./app", "faulty")
     found = counts(shown)

@@ -1,6 +1,7 @@
 /* Ranges through NVTX. The argument picks a case. */
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -82,7 +83,30 @@ static int nested(void) {
   return 0;
 }
 
+/* A set-up with many names, then steps as uneven as an adaptive solver's, with more calls than the
+ * time axis can mark. The ninth is long, and never ends. */
+static int adaptive(void) {
+  for (int i = 0; i < 3000; i++) {
+    char name[32];
+    snprintf(name, sizeof name, "table %d", i);
+    nvtxMarkA(name);
+  }
+  for (int step = 1;; step++) {
+    nvtxMarkA("before");
+    nvtxRangePushA("step");
+    for (int i = 0; i < (step == 9 ? 150000 : step % 2 ? 20000 : 3000); i++) {
+      nvtxRangePushA("iteration");
+      for (volatile int j = 0; j < 3000; j = j + 1) continue;
+      nvtxRangePop();
+    }
+    if (step == 9) raise(SIGKILL);
+    nvtxRangePop();
+    nvtxMarkA("after");
+  }
+}
+
 int main(int argc, char **argv) {
+  if (argc > 1 && strcmp(argv[1], "adaptive") == 0) return adaptive();
   if (argc > 1 && strcmp(argv[1], "nested") == 0) return nested();
   return argc > 1 && strcmp(argv[1], "faulty") == 0 ? faulty() : balanced();
 }

@@ -21,11 +21,29 @@ KEEP int run_long(void) {
   return MPI_Finalize();
 }
 
+KEEP void solve(int iterations) {
+  for (int i = 0; i < iterations; i++) {
+    MPI_Wtime();
+    SPIN(0.002);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+}
+
+/* The solver makes more calls than the step around it, and a varying number of them. */
+KEEP int run_solver(void) {
+  for (int step = 1; step <= STEPS; step++) {
+    solve(10 + step % 3 * 2);
+    MPI_Bcast(&step, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  }
+  return MPI_Finalize();
+}
+
 int main(int count, char **words) {
   MPI_Init(&count, &words);
   const char *kind = words[1];
   prepare();
   if (!strcmp(kind, "long")) return run_long();
+  if (!strcmp(kind, "solver")) return run_solver();
   if (!strcmp(kind, "marked")) MPI_Pcontrol(1);
   for (int step = 1; step <= STEPS; step++) {
     relax();

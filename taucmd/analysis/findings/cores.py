@@ -10,13 +10,13 @@ import numpy as np
 
 from taucmd import launchers
 from taucmd.analysis.findings.evidence import SAVING, Claim, Evidence, Figures
-from taucmd.analysis.placement import Placement, Placements
+from taucmd.analysis.placement import MUCH_WAITING, Placement, Placements
 from taucmd.analysis.wording import counted, ranks, seconds
 from taucmd.data import cpu_lists
 from taucmd.data.metadata import LAUNCHER
 
 _BUSY = 0.02  # of the run: a thread that is ready for less needs no core of its own
-_WAITING, _LEAST_SECONDS = 0.10, 0.05  # of the run
+_LEAST_SECONDS = 0.05
 _BINDS_THREADS = "OMP_PLACES=cores OMP_PROC_BIND=spread"
 _THREAD_VARIABLES = ("OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 
@@ -150,7 +150,7 @@ NEEDS_ALL_THREADS = True
 
 
 def rules(run: Evidence) -> Iterator[Claim]:
-    placements, least = Placements(run.profile), max(_WAITING * run.elapsed, _LEAST_SECONDS)
+    placements, least = Placements(run.profile), max(MUCH_WAITING * run.elapsed, _LEAST_SECONDS)
     busy = placements.known[placements.ready[placements.known] >= _BUSY * run.elapsed]
     waits, hosts = placements.waiting[busy], placements.host[busy]
     if waits.max(initial=0) >= least:

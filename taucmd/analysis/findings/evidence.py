@@ -69,7 +69,7 @@ class Evidence:
     ) -> None:
         """`profile` is the result's, or the whole that it was narrowed from."""
         self.profile, self.metric, self.overhead = profile, metric, overhead
-        self.label = result.label
+        self.label, self.core_wait_left_out = result.label, result.core_wait_left_out
         self.record, self.trace = result.record or TrialRecord(), result.trace
         self.functions = summary.functions(profile, metric)
         self.exclusive = self.functions.exclusive

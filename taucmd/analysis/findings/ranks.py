@@ -92,9 +92,10 @@ def _waiting(run: Evidence, efficiency: Efficiency, in_mpi: Floats) -> Iterator[
         )
         try_ = "tau select trace" if run.record.setting("trace") == "none" else None
     rank = int(summary.ranks_at_extremes(run.profile, run.metric, call)[1])
+    when = "in this part of the run" if run.profile.is_partial else "from MPI_Init to MPI_Finalize"
     yield Claim(
         "mpi_wait",
-        f"Waiting in MPI: {share:.0%} of the time from MPI_Init to MPI_Finalize, most in "
+        f"Waiting in MPI: {share:.0%} of the time {when}, most in "
         f"{run.name(call)} (up to {seconds(run.exclusive.max[call])}, on rank {rank}).",
         {"share": share, "seconds": in_mpi.mean(), "error": run.error(call), "rank": rank},
         remedy,

@@ -106,6 +106,8 @@ def settled(run: Evidence, claims: list[Claim]) -> list[Finding]:
         if earlier and saving < max(_LEAST_REMAINDER * claim.saving, NOISE_SECONDS):
             saving = 0
         main_cause = claims[max(earlier, key=lambda i: found[i].saving)] if earlier else None
+        if run.core_wait_left_out and "shared_cores" in _CAUSES.get(claim.kind, ()):
+            saving, main_cause = 0, Claim("shared_cores", "", {})
         found.append(_finding(run, claim, saving, main_cause))
         causes.append(earlier)
         left -= saving

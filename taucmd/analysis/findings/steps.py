@@ -29,6 +29,8 @@ def _because(run: Evidence, cause: Cause | None) -> str:
         run.name(cause.function),
         f" on rank {cause.rank}" if run.profile.rank_count > 1 else "",
     )
+    if cause.is_numbered:
+        name = step_changes.without_number(name)
     if not run.is_code[cause.function]:
         return f"The time goes to {name}, which takes {seconds(cause.seconds)} more a step{where}."
     if cause.is_spread:

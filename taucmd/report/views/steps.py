@@ -118,12 +118,13 @@ def _remarks(profile: Profile, steps: Steps) -> list[str]:
             f"has the time between them too. To count those: --step-at {shlex.quote(name)}"
         )
     others = (
-        f"{_name(profile, each.timers[0].function)} ({each.count:,} times)"
+        shlex.quote(f"{_name(profile, each.timers[0].function)}={each.count}")
         for each in steps.others[:_MOST_OTHERS]
     )
     if listed := " and ".join(others):
         found.append(
-            f"Also in a rhythm: {listed}. --step-at NAME counts the steps by a call of your choice."
+            f"Other calls recur too, so many times: {listed}. To count steps by one of them, give "
+            "it to --step-at."
         )
     return found
 

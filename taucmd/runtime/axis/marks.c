@@ -1,8 +1,9 @@
 /* Marks: when the calls of each timer began and ended. The time steps are found from these.
  *
  * At first every call is marked. When the room runs out, it goes to the timers that can tell the
- * steps. Those that are called in step with each other say the same, so only the first and the last
- * of them keep their marks. The slower a rhythm is, the more of its calls are kept. */
+ * steps. Those that are called in step with each other say the same, so only the first, the last
+ * and the longest of them keep their marks. The slower a rhythm is, the more of its calls are kept.
+ */
 #include "axis/axis.h"
 #include "core/store.h"
 
@@ -13,6 +14,7 @@ struct tally {
   struct tau_node *node; /* NULL for a free place in the table */
   uint32_t marks;
   struct tau_mark first, last;
+  uint64_t ticks;  /* in the marked calls */
   uint64_t period; /* ticks from one call to the next; 0 if it has too few, or has had its turn */
   struct tally *later; /* in the order of their first marks */
 };
@@ -41,6 +43,7 @@ static void count_mark(struct tallies *tallies, const struct tau_mark *mark) {
     tallies->last = tally;
   }
   tally->last = *mark;
+  tally->ticks += mark->end - mark->start;
   uint32_t calls = mark->number - tally->first.number;
   if (++tally->marks >= FEWEST_FOR_RHYTHM && calls)
     tally->period = (mark->start - tally->first.start) / calls + 1;
@@ -48,8 +51,8 @@ static void count_mark(struct tallies *tallies, const struct tau_mark *mark) {
 
 static bool keep_step(const struct tally *a, const struct tally *b) {
   uint64_t calls = a->node->calls, others = b->node->calls;
-  return calls <= others + 1 && others <= calls + 1 && a->first.start < b->last.end &&
-         b->first.start < a->last.end;
+  return a == b || (calls <= others + 1 && others <= calls + 1 && a->first.start < b->last.end &&
+                    b->first.start < a->last.end);
 }
 
 /* Has the timer mark fewer calls, until it has at most `most` marks. Returns how many that is. */
@@ -71,28 +74,40 @@ static struct tally *slowest(const struct tallies *tallies) {
 
 /* Gives a timer, and those that keep step with it, at most `most` marks. Returns how many. */
 static size_t give_room(const struct tallies *tallies, const struct tally *leader, size_t most) {
-  struct tally *first = NULL, *last = NULL;
+  const struct tally *first = NULL, *last = NULL, *longest = leader;
   for (struct tally *each = tallies->first; each; each = each->later) {
-    if (!each->period || (each != leader && !keep_step(leader, each))) continue;
-    each->period = 0;
-    if (last) last->node->mark_level = 0;
-    *(first ? &last : &first) = each;
+    if (!each->period || !keep_step(leader, each)) continue;
+    if (!first) first = each;
+    last = each;
+    if (each->ticks / each->marks > longest->ticks / longest->marks) longest = each;
   }
-  if (!last) return limit_marks(first, most);
   /* One timer with every call says more than two with every other. */
-  size_t taken = limit_marks(first, most);
-  return taken + limit_marks(last, taken + last->marks <= most ? last->marks : 0);
+  size_t taken = limit_marks(longest, most);
+  for (struct tally *each = tallies->first; each; each = each->later) {
+    if (!each->period || !keep_step(leader, each)) continue;
+    each->period = 0;
+    bool is_kept = (each == first || each == last) && taken + each->marks <= most;
+    if (each != longest) taken += limit_marks(each, is_kept ? each->marks : 0);
+  }
+  return taken;
+}
+
+/* Timers with too few calls to have a rhythm may yet get one. The latest are the likeliest to, as a
+ * set-up has many that are called once. Returns how many marks they keep. */
+static size_t keep_latest_of_few(const struct tallies *tallies, size_t most) {
+  size_t marks = 0;
+  for (const struct tally *each = tallies->first; each; each = each->later)
+    if (!each->period) marks += each->marks;
+  for (const struct tally *each = tallies->first; marks > most; each = each->later) {
+    if (each->period) continue;
+    marks -= each->marks;
+    each->node->mark_level = 0;
+  }
+  return marks;
 }
 
 static void share_out(const struct tallies *tallies, size_t room) {
-  size_t for_few = room / 8, left = room - room / 4;
-  for (struct tally *each = tallies->first; each; each = each->later) {
-    if (each->period) continue;
-    if (each->marks <= for_few)
-      for_few -= each->marks;
-    else
-      each->node->mark_level = 0;
-  }
+  size_t left = room - room / 8 - keep_latest_of_few(tallies, room / 4);
   for (struct tally *leader; left >= 2 * FEWEST_FOR_RHYTHM && (leader = slowest(tallies));)
     left -= give_room(tallies, leader, left - left / 4);
   for (struct tally *each = tallies->first; each; each = each->later)
