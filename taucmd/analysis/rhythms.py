@@ -42,15 +42,16 @@ def _burst(timers: list[Timer], are_mpi: bool) -> int:
     starts = timers[0].marks.start
     gaps = np.diff(starts)
     if are_mpi:  # A wait for another rank can be as long as the work between two steps.
-        ends = np.max([each.marks.end for each in timers if each.has_every_call], axis=0)
-        gaps = np.maximum(starts[1:] - ends[:-1], 0)
+        lengths = [each.marks.end - each.marks.start for each in timers if each.has_every_call]
+        gaps = np.maximum(gaps - np.sum(lengths, axis=0)[:-1], 0)
     for size in range(2, _LONGEST_BURST + 1):
         if len(starts) % size or len(starts) < FEWEST_STEPS * size:
             continue
         table = gaps[: len(starts) - size].reshape(-1, size)
         within, between = table[:, :-1].max(axis=1), table[:, -1]
         is_tight = np.median(within) < _BURST_SHARE * np.median(between)
-        if is_tight or (np.mean(between > within) > 0.9 and not _is_regular(gaps)):
+        is_apart = np.mean(between > within) > 0.9 and 2 * between.sum() > table.sum()
+        if is_tight or (is_apart and not _is_regular(gaps)):
             return size
     return 1
 

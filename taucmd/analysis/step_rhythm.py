@@ -18,6 +18,7 @@ from taucmd.data.profile import Profile
 _LEAST_SHARE = 0.1  # of the thread's life, outside MPI's start and end
 _NEAR_LONGEST = 0.7  # Of two rhythms in one loop, the slower can miss its start or end.
 _FEWEST_BETWEEN_OUTPUTS = 4
+_MOST_TRIED = 16
 _POLLS = ("MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status", "MPI_Parrived")
 _NOT_THE_PROGRAMS = (Role.ROOT, Role.OPENMP_IDLE, Role.OPENMP_RUNTIME, Role.CORE_WAIT)
 
@@ -101,6 +102,21 @@ def _chosen(loops: _Loops, steady: list[Rhythm], uneven: list[Rhythm]) -> Rhythm
     return max(alike, key=lambda rhythm: (rhythm.is_named, len(rhythm.members), rhythm.count))
 
 
+def _counted_loops(loops: _Loops, uneven: list[Rhythm]) -> list[Rhythm]:
+    """Those in which something is done every so many steps. That is a rhythm at any pace."""
+    slowest = sorted(uneven, key=lambda rhythm: rhythm.count)[:_MOST_TRIED]
+    return [
+        faster
+        for faster in slowest
+        if any(
+            loops.is_part_of(slower, faster)
+            and _stride(slower, faster) >= _FEWEST_BETWEEN_OUTPUTS
+            and _is_spread_over(slower, faster)
+            for slower in slowest
+        )
+    ]
+
+
 def _outer_timer(axis: Axis, rhythm: Rhythm, timers: list[Timer]) -> Timer | None:
     by_node, found = {timer.node: timer for timer in timers}, None
     node = rhythm.timers[0].node
@@ -131,11 +147,12 @@ def steady_rhythms(profile: Profile, axis: Axis, thread: int, course: Course) ->
     rhythms, least = rhythms_of(profile, signs), _LEAST_SHARE * _life(axis, thread)
     lasting = [each for each in rhythms if each.span >= least and each.is_slow_enough]
     steady = sorted((each for each in lasting if each.is_steady), key=lambda each: each.count)
-    if not steady:
+    loops = _Loops(profile, axis, course, rhythms)
+    if not (steady := steady or _counted_loops(loops, lasting)):
         return []
     near_longest = _NEAR_LONGEST * max(each.span for each in steady)
     chosen = _chosen(
-        _Loops(profile, axis, course, rhythms),
+        loops,
         [each for each in steady if each.span >= near_longest],
         [each for each in lasting if each.span >= near_longest and not each.is_steady],
     )
