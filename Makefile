@@ -1,8 +1,11 @@
-# Each target sets up what it needs: a virtual environment in .venv, and nothing outside it.
+# Each target sets up what it needs: a virtual environment in .venv, and tools in build.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
 PYTEST := PATH="$$PATH:$(CURDIR)/build/tools/bin" TEST_CACHE="$(CURDIR)/build/test-cache" "$(BIN)/pytest"
+PAGE := taucmd/report/page
+NODE_BIN := build/node/node_modules/.bin
+NODE_TOOLS := typescript@5.9.3 @biomejs/biome@2.3.8
 # What the fast part of the matrix needs.
 FAST_TOOLCHAINS := openmpi5 intel-mpi gcc8 python3.14
 
@@ -29,17 +32,23 @@ matrix: .venv/test
 	PYTHON=$(PYTHON) scripts/toolchains
 	CI=true $(PYTEST) -v tests/matrix
 
-lint: .venv/lint
+lint: .venv/lint build/node/installed
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 	find taucmd -name '*.[ch]' | xargs "$(BIN)/clang-format" --dry-run --Werror
+	$(NODE_BIN)/tsc -p $(PAGE)/scripts
+	$(NODE_BIN)/biome ci --colors=off
+
+build/node/installed: Makefile
+	npm install --silent --no-audit --no-fund --prefix build/node $(NODE_TOOLS)
+	@touch $@
 
 # From an ordinary install: an editable one slows every start of Python, the yardstick included.
 bench:
 	$(PYTHON) -m venv build/bench
-	rm -rf build/lib && build/bench/bin/pip install -q .
+	rm -rf build/lib && build/bench/bin/pip install -q . selenium
 	build/bench/bin/python benchmarks/run.py $(BENCH)
 
 # For a machine with an NVIDIA GPU and nvcc. It fetches nothing once .venv/test is made.

@@ -30,6 +30,7 @@ from measuring import (
     sh,
     wall,
 )
+from pages import pages
 from races import races
 
 import taucmd
@@ -257,6 +258,7 @@ BENCHMARKS = {
         clinic,
         calibration,
         races,
+        pages,
     )
 }
 

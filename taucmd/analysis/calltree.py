@@ -87,7 +87,7 @@ def _errors(profile: Profile, cut: Cut, metric: int, statistic: str) -> list[Flo
     return [sampling_error.margin(each, profile.rank_count, statistic) for each in variances]
 
 
-def _rejoined(cut: Paths, is_there: Flags) -> tuple[Ints, dict[int, tuple[int, ...]]]:
+def rejoined(cut: Paths, is_there: Flags) -> tuple[Ints, dict[int, tuple[int, ...]]]:
     """A path that lost its root goes back into the tree where only one path can have led to it.
     Otherwise it stays a root. Gives all parents, and the known callers of such roots."""
     rootless = np.flatnonzero(is_there & (cut.parent >= 0) & ~is_there[cut.parent]).tolist()
@@ -116,7 +116,7 @@ def top_down(profile: Profile, metric: int, statistic: str = "mean") -> CallTree
     statistic = statistic if statistic == "total" or not profile.summarized else "mean"
     items = totals.item if cut.numbers is None else cut.numbers[totals.item]
     is_there = np.bincount(items[items >= 0], minlength=count) > 0
-    parents, callers = _rejoined(cut.paths, is_there)
+    parents, callers = rejoined(cut.paths, is_there)
     numbers = np.append(np.cumsum(is_there) - 1, -1)
     nodes = Nodes(
         numbers[parents],

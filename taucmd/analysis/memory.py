@@ -1,7 +1,7 @@
 """The heap, resident memory, allocations and leaks."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from taucmd.analysis import events
 from taucmd.analysis.wording import short_name
@@ -45,6 +45,16 @@ class Memory:
     hosts: list[Peaks]
     allocations: list[Site]
     leaks: list[Site]
+
+
+def by_line(sites: list[Site]) -> list[Site]:
+    """Each line once, with the totals of all the call paths that lead to it."""
+    totals: dict[tuple[str, str, int], Site] = {}
+    for site in sites:
+        key = (site.path[-1] if not site.line else "", site.file, site.line)
+        known = totals.get(key, replace(site, count=0, bytes=0))
+        totals[key] = replace(known, count=known.count + site.count, bytes=known.bytes + site.bytes)
+    return sorted(totals.values(), key=lambda site: -site.bytes)
 
 
 def summarize(profile: Profile) -> Memory:

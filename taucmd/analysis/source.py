@@ -50,8 +50,9 @@ def _hot(
     return list(map(HotLine, (profile.files[file] for file in files), *others, *figures))
 
 
-def hot_lines(profile: Profile, metric: int, statistic: str = "mean") -> list[HotLine]:
-    """A library's time is at the program's line that called it."""
+def shown_lines(profile: Profile) -> tuple[Flags, tuple[Ints, Ints, Ints, Flags]]:
+    """Which of the profile's lines count, and for each the first four fields of a HotLine. A
+    library's time is at the program's line that called it."""
     lines = profile.lines
     is_code, has_site = profile.has_role(WORK)[lines.function], lines.site_function >= 0
     in_system = np.array([libraries.is_system_library(f.library) for f in profile.functions], bool)
@@ -67,7 +68,11 @@ def hot_lines(profile: Profile, metric: int, statistic: str = "mean") -> list[Ho
         function,
         np.where(has_site, is_code, lines.sampled),
     )
-    return _hot(profile, metric, statistic, has_site | is_own, keys)
+    return has_site | is_own, keys
+
+
+def hot_lines(profile: Profile, metric: int, statistic: str = "mean") -> list[HotLine]:
+    return _hot(profile, metric, statistic, *shown_lines(profile))
 
 
 def lines_of(profile: Profile, metric: int, function: int) -> list[HotLine]:

@@ -16,7 +16,7 @@ from taucmd.errors import TauError
 from taucmd.finishing import stretches
 
 
-def _with_callers(profile: Profile, rows: Rows, is_inside: Flags) -> Rows:
+def with_callers(profile: Profile, rows: Rows, is_inside: Flags) -> Rows:
     """Adds the paths above those rows, with no calls and no time of their own."""
     parent = profile.paths.parent
     outer = rows.where((parent[rows.item] >= 0) & ~is_inside[parent[rows.item]])
@@ -71,7 +71,7 @@ def below(profile: Profile, wanted: Flags) -> tuple[Profile, Flags]:
             "--within needs whole call paths, and TAU's files have only their ends. Use --filter."
         )
     is_inside = paths.forest.outermost(wanted[paths.function]) >= 0
-    tree = _with_callers(profile, profile.tree.of_items(is_inside), is_inside)
+    tree = with_callers(profile, profile.tree.of_items(is_inside), is_inside)
     lines = profile.line_rows.of_items(np.append(is_inside, False)[profile.lines.path])
     axis = profile.axis
     narrowed = replace(

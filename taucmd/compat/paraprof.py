@@ -8,7 +8,8 @@ from pathlib import Path
 from taucmd.errors import TauError, say
 from taucmd.formats import ppk_writer, tau_text_writer
 from taucmd.formats.to_timers import to_timers
-from taucmd.report.page import html
+from taucmd.report.page.trial_page import trial_page
+from taucmd.report.query import Query
 from taucmd.runner import loading
 
 
@@ -22,7 +23,7 @@ def main(name: str, words: list[str]) -> None:
     if not options.pack and not options.dump:
         result, page = loading.load(options.path), Path("paraprof.html").absolute()
         metric = result.require_profile().time_metric or 0
-        page.write_text(html.trial_page(result, metric, None, {}), "utf-8", "replace")
+        page.write_text(trial_page(result, Query(metric), None), "utf-8", "replace")
         has_screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
         opened = (has_screen or os.environ.get("BROWSER")) and webbrowser.open(page.as_uri())
         say(

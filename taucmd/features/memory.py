@@ -27,12 +27,13 @@ class Settings:
     ] = False
 
 
+LEAKS_UNKNOWN = "Leaks are not reported"
 _NOTES = {
-    "own allocator": "Leaks are not reported, and allocations may be missing: {value} has a malloc "
+    "own allocator": LEAKS_UNKNOWN + ", and allocations may be missing: {value} has a malloc "
     "of its own, whose calls cannot be seen. Link the allocator as a shared library.",
     "own new": "Allocations may be missing: {value} has an operator new of its own. Only what that "
     "takes from malloc was seen.",
-    "unseen free": "Leaks are not reported, and the heap's size may be wrong: the program calls "
+    "unseen free": LEAKS_UNKNOWN + ", and the heap's size may be wrong: the program calls "
     "{value}, which frees memory where that cannot be seen. Build it to use malloc and free.",
     "unseen allocation": "Allocations are missing: the program calls {value}, which cannot be "
     "seen. Build it to use malloc and free.",

@@ -23,7 +23,7 @@ from taucmd.data.result import Result
 from taucmd.formats.spelling import ARROW
 from taucmd.report.query import Query
 from taucmd.report.text import overview, trace_shares
-from taucmd.report.views import flat, loops, placement, steps, timeline
+from taucmd.report.views import flat, groups, loops, placement, steps, timeline
 
 # Past this many values, the per-rank lists would be most of the output.
 _MOST_RANK_VALUES = 100_000
@@ -93,8 +93,9 @@ def _finding(finding: Finding) -> dict[str, Any]:
     return {key.rstrip("_"): value for key, value in asdict(finding).items()}
 
 
-def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any]:
-    found = efficiency(whole)
+def _of_profile(result: Result, query: Query) -> dict[str, Any]:
+    profile = result.require_profile()
+    found = efficiency(result.whole or profile)
     return {
         "ranks": profile.rank_count,
         "threads": profile.summarized or len(profile.threads),
@@ -111,12 +112,13 @@ def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any
         "events": [
             {"name": each.name, **each.statistics._asdict()} for each in events.listed(profile)
         ],
-        "matrix": [pair._asdict() for pair in mpi.matrix(profile).pairs()],
+        "matrix": [pair._asdict() for pair in mpi.traffic_of(result).pairs()],
         "callsites": [asdict(site) for site in source.call_sites(profile, query.metric, "total")],
         "memory": _memory(profile),
         "io": [asdict(access) for access in files.summarize(profile)],
         "power": [asdict(zone) for zone in power.summarize(profile)],
         "crashes": [asdict(crash) for crash in crashes.summarize(profile)],
+        "groups": groups.document(profile, query.metric),
         "placement": placement.document(profile),
         "timeline": timeline.document(profile),
         "steps": steps.document(profile),
@@ -129,10 +131,9 @@ def _of_profile(profile: Profile, whole: Profile, query: Query) -> dict[str, Any
 def document(result: Result, query: Query, overhead: Overhead | None) -> dict[str, Any]:
     lists = ("functions", "placement", "loops", "timeline", "steps")
     empty = {"ranks": 0, **{key: list[Any]() for key in lists}, "efficiency": None}
-    profile = result.profile
     return {
         "elapsed": result.elapsed,
-        **(_of_profile(profile, result.whole or profile, query) if profile else empty),
+        **(_of_profile(result, query) if result.profile else empty),
         "findings": [_finding(finding) for finding in findings(result, overhead)],
         "overhead": overhead and {**asdict(overhead), "fraction": overhead.fraction},
         "trace": result.trace and trace_shares.document(result.trace, query),

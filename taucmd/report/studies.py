@@ -6,12 +6,12 @@ from typing import Any
 from taucmd.analysis.comparison import Comparison, FunctionChange
 from taucmd.analysis.confidence import LEVEL, Difference
 from taucmd.analysis.runs import Run
-from taucmd.analysis.scaling import Series
-from taucmd.analysis.wording import counted, seconds
+from taucmd.analysis.scaling import Limiter, Series
+from taucmd.analysis.wording import counted, seconds, short_name
 from taucmd.report.text import tables
 from taucmd.report.text.tables import named_table
 
-_DIFF_LINES = 40
+_DIFF_LINES, _NAME_ROOM = 40, 60
 
 
 def verdict_sentence(comparison: Comparison) -> str:
@@ -115,7 +115,30 @@ def series_title(series: Series) -> str:
     return f"{'Weak' if series.weak else 'Strong'} scaling over {series.over}{fixed}"
 
 
-def _series_text(series: Series, limit: int) -> str:
+def scaling_sentence(series: Series) -> str:
+    """Where it stops scaling, and why."""
+    last, over = series.points[-1], series.over
+    if not (behind := series.first_behind):
+        return (
+            f"It scales up to {over}={last.size:g}, where its efficiency is {last.efficiency:.2f}."
+        )
+    before = series.points[series.points.index(behind) - 1]
+    sentence = (
+        f"Scaling stops after {over}={before.size:g}: the efficiency falls to "
+        f"{behind.efficiency:.2f} at {behind.size:g}"
+    )
+    if behind is not last:
+        sentence += f", and is {last.efficiency:.2f} at {last.size:g}"
+    if not series.limiters:
+        return f"{sentence}. No single function explains that."
+    worst = series.limiters[0]
+    return (
+        f"{sentence}. The largest loss is in {short_name(worst.name, _NAME_ROOM)}, which takes "
+        f"{seconds(worst.lost)} more there than with perfect scaling."
+    )
+
+
+def points_table(series: Series) -> tuple[list[str], list[list[str]]]:
     rows = [
         [
             *(f"{p.size:g}", str(len(p.trials))),
@@ -124,22 +147,30 @@ def _series_text(series: Series, limit: int) -> str:
         ]
         for p in series.points
     ]
-    headers = [series.over, "runs", "mean s", "min", "max", "speedup", "efficiency"]
-    title = tables.bold(tables.paragraph(series_title(series)))
-    if series.note:
-        title += f"\n{tables.paragraph(series.note)}"
-    text = f"{title}\n{tables.table(headers, rows, 'r' * len(headers))}"
-    if not (shown := series.limiters[: limit or None]):
-        return f"{text}\n\nEvery function that takes noticeable time scales."
+    return [series.over, "runs", "mean s", "min", "max", "speedup", "efficiency"], rows
+
+
+def limiters_table(series: Series, shown: list[Limiter]) -> tuple[list[str], list[list[str]]]:
+    """The rows lack the last column, which is the name."""
     first, last = series.points[0].size, series.points[-1].size
     rows = [
         [*(f"{v:.3f}" for v in (f.lost, f.seconds[0], f.seconds[-1])), f"{f.stops_at:g}"]
         for f in shown
     ]
-    headers = ["lost s", f"at {first:g}", f"at {last:g}", "behind from", "function"]
-    table = named_table(
-        headers, rows, [("", f.name) for f in shown], len(series.limiters) - len(shown)
-    )
+    return ["lost s", f"at {first:g}", f"at {last:g}", "behind from", "function"], rows
+
+
+def _series_text(series: Series, limit: int) -> str:
+    headers, rows = points_table(series)
+    title = tables.bold(tables.paragraph(series_title(series)))
+    if series.note:
+        title += f"\n{tables.paragraph(series.note)}"
+    text = f"{title}\n{tables.table(headers, rows, 'r' * len(headers))}"
+    text += f"\n\n{tables.paragraph(scaling_sentence(series))}"
+    if not (shown := series.limiters[: limit or None]):
+        return f"{text}\nEvery function that takes noticeable time scales."
+    names, hidden = [("", f.name) for f in shown], len(series.limiters) - len(shown)
+    table = named_table(*limiters_table(series, shown), names, hidden)
     return (
         f"{text}\n\nFunctions that stop scaling, in the thread that has the most of each:\n{table}"
     )

@@ -118,7 +118,7 @@ def test_everything_at_once(work, instrumented):
 
     work.ask("trial", "show", "--html", "page.html")
     page = (work / "page.html").read_text()
-    assert all(f'<section id="{v}">' in page for v in ("memory", "io", "metrics", "callsites"))
+    assert all(f'"name":"{v}"' in page for v in ("memory", "io", "metrics", "callsites"))
     work.ask("trial", "export", "--format", "tau", "--destination", "out")
     defined = (work / "out/events.0.edf").read_text()
     for name in ("Heap Memory Used (KB)", "Bytes Written <file=data0.bin>", "VmRSS", "page-faults"):

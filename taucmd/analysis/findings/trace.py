@@ -74,7 +74,8 @@ def rules(run: Evidence) -> Iterator[Claim]:
         rank, function, part = _top(profile, found.critical_path)
         text = (
             f"Critical path: {part / length:.0%} of its {seconds(length)} is in "
-            f"{_name(run, function)} on rank {rank}. Only time off this path shortens the run."
+            f"{_name(run, function)} on rank {rank}. The run waits for this work, so it ends "
+            "sooner only if such work gets faster."
         )
         evidence = {"seconds": part, "rank": rank, "share": part / length}
         yield Claim("critical_path", text, {**evidence}, saving=part / 10, function=function)

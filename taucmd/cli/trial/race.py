@@ -27,7 +27,7 @@ def _report(found: "Race", limit: int, as_json: bool, html: "Path | None") -> No
     if as_json:
         print_json(races.race_json(found))
     elif html:
-        from taucmd.report.page.html import comparison_page
+        from taucmd.report.page.comparison_page import comparison_page
 
         title = races.verdict_sentence(found.standing)
         write_page(html, comparison_page(found.comparison, "s", limit, title))

@@ -48,20 +48,6 @@ def _suggest(result: "Result", destination: str) -> None:
         say(f"Wrote {destination}. Next: tau measurement edit --select-file {destination}")
 
 
-def _of_trace(result: "Result", query: "Query") -> dict[str, object]:
-    from taucmd.report.page import timeline
-    from taucmd.report.text import trace_shares
-
-    if not (trace := result.trace):
-        return {}
-    wanted = trace.intervals
-    seconds = None if wanted is None else (wanted[0, 0] / 1e9, wanted[-1, 1] / 1e9)
-    return {
-        "timeline": timeline.timeline(trace, seconds, query.rank, query.thread),
-        "trace": trace_shares.document(trace, query, 50),
-    }
-
-
 def _options_of(style: str, view: str | None) -> tuple[str, ...]:
     from taucmd.report.view import THREADS, VALUES
 
@@ -212,12 +198,9 @@ def show(
     elif as_json:
         print_json(json_report.document(result, query, overhead))
     elif html:
-        from taucmd.report.page import html as page
+        from taucmd.report.page.trial_page import trial_page
 
-        write_page(
-            html,
-            page.trial_page(result, query.metric, overhead, _of_trace(result, query)),
-        )
+        write_page(html, trial_page(result, query, overhead))
     elif view:
         print(_view_text(view, result, query))
     else:

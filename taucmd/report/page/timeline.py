@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from taucmd.analysis.short_names import short_name
 from taucmd.data.columns import Ints, sum_by
 from taucmd.data.numbering import Numbering
 from taucmd.data.paths import Paths
@@ -13,12 +14,15 @@ from taucmd.data.trace import matching
 from taucmd.data.trace.blocks import LEAVE, RESUME, SAMPLE
 from taucmd.data.trace.states import Spans, spans
 from taucmd.data.trace.trace import Trace
-from taucmd.errors import UsageError
-from taucmd.report.page.page_data import MAX_NAME
+from taucmd.report.page.items import MOST_NAME
+from taucmd.report.query import Query
+from taucmd.report.text import trace_shares
 
 MAX_ROWS = 256
 MAX_SPANS = 250_000  # shared among the rows
 MAX_MESSAGES = 20_000
+MAX_SHARES = 200
+_SHORT_NAME, _MOST_FRAMES = 48, 4
 _NOTHING = -1
 _MOST = 0.75
 
@@ -108,8 +112,8 @@ class _Row:
         }
 
 
-def _messages(trace: Trace, shown: Ints, window: tuple[int, int]) -> tuple[list[list[int]], int]:
-    """Rows of: from row, start, to row, end, bytes, tag. And how many there are in all."""
+def _messages(trace: Trace, shown: Ints, window: tuple[int, int]) -> dict[str, Any]:
+    """Columns of some of them, and how many there are in all."""
     transfers, threads = trace, trace.transfer_threads()
     sends, receives = matching.messages(transfers)
     row = np.full(len(trace.profile.threads), -1)
@@ -123,15 +127,15 @@ def _messages(trace: Trace, shown: Ints, window: tuple[int, int]) -> tuple[list[
     table = np.column_stack([*ends, transfers["bytes"][sends], transfers["tag"][sends]])
     table = table[(ends[0] >= 0) & (ends[2] >= 0) & (ends[3] >= window[0]) & (ends[1] <= window[1])]
     table = table[np.argsort(table[:, 1], kind="stable")]
-    return table[:: -(-len(table) // MAX_MESSAGES) or 1].tolist(), len(table)
+    columns = table[:: -(-len(table) // MAX_MESSAGES) or 1].T.tolist()
+    names = ("sender", "start", "receiver", "end", "bytes", "tag")
+    return {**dict(zip(names, columns, strict=True)), "count": len(table)}
 
 
-def timeline(
-    trace: Trace, seconds: tuple[float, float] | None, rank: int | None, thread: int | None
-) -> dict[str, Any]:
-    first, last = (min(round(value * 1e9), trace.end) for value in seconds or (0, trace.end))
-    if seconds and first >= last:
-        raise UsageError(f"the trace lasts {trace.end / 1e9:.3f} s. Give a --window inside that.")
+def _timeline(trace: Trace, rank: int | None, thread: int | None) -> dict[str, Any]:
+    first, last = 0, trace.end
+    if trace.intervals is not None:
+        first, last = (min(int(each), trace.end) for each in trace.intervals.ravel()[[0, -1]])
     identities = trace.profile.threads
     chosen = np.flatnonzero(
         [rank in (None, r) and thread in (None, t) for r, _, t in identities.tolist()]
@@ -145,20 +149,44 @@ def timeline(
     names: Numbering[int] = Numbering()
     plain = not identities[:, 1:].any()
     labels = (
-        f"rank {r}" if plain else f"thread {r}.{c}.{t}" for r, c, t in identities[shown].tolist()
+        f"rank {r}" if plain else f"rank {r}, thread {t}" for r, _, t in identities[shown].tolist()
     )
     finished = [
-        {"label": label, **rows[t].finish(names)}
+        {"label": label, "rank": int(identities[t, 0]), **rows[t].finish(names)}
         for t, label in zip(shown.tolist(), labels, strict=True)
     ]
-    messages, message_count = _messages(trace, shown, (first, last))
     functions = (trace.profile.functions[function] for function in names)
     return {
         "window": [first, last],
         "slice": int(edges[1] - edges[0]),
         "rows": finished,
         "threads": len(chosen),
-        "functions": [{"name": f.name[:MAX_NAME], "group": f.group} for f in functions],
-        "messages": messages,
-        "messageCount": message_count,
+        "functions": [
+            {
+                "name": short_name(f.name, MOST_NAME),
+                "short": short_name(f.name, _SHORT_NAME),
+                "group": f.group,
+            }
+            for f in functions
+        ],
+        "messages": _messages(trace, shown, (first, last)),
+    }
+
+
+def _shortened(share: dict[str, Any]) -> dict[str, Any]:
+    path = [short_name(name, _SHORT_NAME) for name in share["path"][-_MOST_FRAMES:]]
+    return {**share, "function": short_name(share["function"], MOST_NAME), "path": path}
+
+
+def trace_document(trace: Trace, query: Query) -> dict[str, Any]:
+    """Its times are nanoseconds, but for the seconds of its waits."""
+    shares = trace_shares.document(trace, query, MAX_SHARES)
+    return {
+        **_timeline(trace, query.rank, query.thread),
+        "waits": [*map(_shortened, shares["waits"])],
+        "causes": [*map(_shortened, shares["causes"])],
+        "criticalPath": [*map(_shortened, shares["critical_path"])],
+        "criticalSeconds": float(trace.causes.critical_path.seconds.sum()),
+        "aboutCriticalPath": trace_shares.CRITICAL_PATH,
+        "caveat": trace_shares.caveat(trace.profile),
     }

@@ -36,6 +36,7 @@ class OptionalTables:
     title: str
     make: Callable[[Profile, Query], Iterator[Table]]
     flags: tuple[str, ...]  # of `tau measurement edit`, that have this recorded
+    notes: Callable[[Profile, TrialRecord | None], list[str]] = lambda profile, record: []
 
     def tables(self, profile: Profile, query: Query) -> list[Table]:
         return [table.cut(query) for table in self.make(profile, query) if table.rows]
@@ -43,7 +44,9 @@ class OptionalTables:
     def text(self, profile: Profile, query: Query, record: TrialRecord | None) -> str:
         """`record` tells which settings were on. A profile from elsewhere has none."""
         parts = [table.text() for table in self.tables(profile, query)]
-        return "\n\n".join(parts) or self._why_empty(record)
+        if not parts:
+            return self._why_empty(record)
+        return "\n\n".join([*parts, *map(tables.paragraph, self.notes(profile, record))])
 
     def _why_empty(self, record: TrialRecord | None) -> str:
         on = [flag for flag in self.flags if record and _is_on(flag, record)]

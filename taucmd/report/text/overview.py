@@ -17,7 +17,7 @@ from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.report.query import Query
 from taucmd.report.text import resource_notes, tables
-from taucmd.report.views import flat, steps, top_down
+from taucmd.report.views import flat, groups, steps, top_down
 
 _FUNCTION_ROWS, _TREE_ROWS, _FINDINGS = 6, 8, 5
 
@@ -139,6 +139,7 @@ def overview(result: Result, query: Query, overhead: Overhead | None, limited: b
             top_down.text(profile, replace(query, limit=_TREE_ROWS) if limited else query, limited)
         )
     closing = [*efficiency_sentences(result.whole or profile), *resource_notes.sentences(profile)]
+    closing += groups.for_overview(profile, query.metric)
     if found_steps := steps.found_in(profile):
         closing.append(f"{steps.sentence(profile, *found_steps)} See --view steps.")
     closing += [overhead_sentence(overhead)] if overhead else []

@@ -13,20 +13,29 @@ from taucmd.report.query import Query
 from taucmd.report.text import tables
 
 NO_WAITS = "No rank waited for another in this trace."
+CRITICAL_PATH = (
+    "The critical path is the chain of work that the run had to wait for. It follows a rank while "
+    "that works, and moves to the rank that it waited for. Its seconds add up to the length of the "
+    "run. A second saved on it can end the run a second sooner; work that is not on it only makes "
+    "a rank wait longer if it gets faster."
+)
 
 
-def with_caveat(text: str, profile: Profile) -> str:
+def caveat(profile: Profile) -> str:
     """A profile takes the wait for a core out of each call, and a trace cannot."""
     rows = profile.summaries.by_role
     seconds = rows.exclusive[:, profile.time_metric or 0]
     waited = seconds[rows.item == Role.CORE_WAIT].sum()
     if waited <= NOTABLE_CORE_WAIT * seconds.sum():
-        return text
-    caveat = (
+        return ""
+    return (
         f"Threads waited for a core for {waited / seconds.sum():.0%} of the run. These times "
         "include that, so they can exceed the profile's. See --view placement."
     )
-    return f"{text}\n\n{tables.paragraph(caveat)}"
+
+
+def with_caveat(text: str, profile: Profile) -> str:
+    return f"{text}\n\n{tables.paragraph(said)}" if (said := caveat(profile)) else text
 
 
 def _names_on(profile: Profile, path: int) -> list[str]:

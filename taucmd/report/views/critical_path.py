@@ -2,7 +2,7 @@
 
 from taucmd.data.trace.trace import Trace
 from taucmd.report.query import Query
-from taucmd.report.text import trace_shares
+from taucmd.report.text import tables, trace_shares
 from taucmd.report.view import ROWS, View
 
 
@@ -10,7 +10,8 @@ def text(trace: Trace, query: Query) -> str:
     if not trace.causes.critical_path:
         return trace_shares.NO_WAITS
     table = trace_shares.table(trace, "critical_path", "on the critical path", query)
-    return trace_shares.with_caveat(table, trace.profile)
+    explained = f"{table}\n\n{tables.paragraph(trace_shares.CRITICAL_PATH)}"
+    return trace_shares.with_caveat(explained, trace.profile)
 
 
 VIEW = View.of_trace(text, ROWS)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from taucmd.analysis import memory
 from taucmd.analysis.wording import short_name, size
 from taucmd.data.profile import Profile
+from taucmd.data.record import TrialRecord
+from taucmd.features.memory import LEAKS_UNKNOWN
 from taucmd.formats.spelling import ARROW
 from taucmd.report.query import Query
 from taucmd.report.text.optional_tables import OptionalTables, Table
@@ -29,14 +31,27 @@ def _tables(profile: Profile, query: Query) -> Iterator[Table]:
             for p in sorted(peaks, key=lambda each: -(each.high_water or each.heap))
         ]
         yield Table(["peak heap", "VmRSS", "VmHWM", title], rows)
-    for title, sites in (("leaked at", found.leaks), ("allocated at", found.allocations)):
+    for verb, sites in (("leaked", found.leaks), ("allocated", found.allocations)):
+        if len(lines := memory.by_line(sites)) < len(sites):
+            rows = [[f"{line.bytes:,}", f"{line.count:,}", line.place] for line in lines]
+            yield Table(["bytes", "blocks", f"{verb} in all, by line"], rows)
         rows = [[f"{site.bytes:,}", f"{site.count:,}", _place(site)] for site in sites]
-        yield Table(["bytes", "blocks", title], rows)
+        yield Table(["bytes", "blocks", f"{verb} at"], rows)
+
+
+def _notes(profile: Profile, record: TrialRecord | None) -> list[str]:
+    """A part of a run, a run that was cut short and an unseen allocator give no leaks to count."""
+    found = memory.summarize(profile)
+    were_sought = record and record.status == "completed" and record.setting("memory_alloc")
+    is_doubtful = profile.is_partial or any(LEAKS_UNKNOWN in n for n in profile.notes)
+    if were_sought and found.allocations and not found.leaks and not is_doubtful:
+        return ["No leaks: each process that ended by itself had freed all that it allocated."]
+    return []
 
 
 VIEW = View.of_tables(
     OptionalTables(
-        "Memory", _tables, ("--memory-alloc", "--heap-usage", "--track-memory-footprint")
+        "Memory", _tables, ("--memory-alloc", "--heap-usage", "--track-memory-footprint"), _notes
     ),
     ROWS,
 )

@@ -1,0 +1,101 @@
+"""A page's messages, events, placement and optional views. All are of the whole run."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from taucmd.analysis import events, mpi
+from taucmd.analysis.placement import Placements
+from taucmd.data import cpu_lists
+from taucmd.data.columns import sum_by
+from taucmd.data.numbering import numbered
+from taucmd.data.profile import Profile
+from taucmd.data.result import Result
+from taucmd.report import views
+from taucmd.report.page.cells import rounded
+from taucmd.report.page.rank_rows import RankRows
+from taucmd.report.query import Query
+from taucmd.report.views import matrix
+
+_MOST_IN_MATRIX = 64  # ranks a side; past that, neighbours share a cell
+_MOST_TABLE_ROWS = 1000
+_MOST_EVENT_CELLS = 20_000
+
+
+def messages(result: Result, rows: RankRows) -> dict[str, Any]:
+    profile = result.require_profile()
+    if not len(traffic := mpi.traffic_of(result)):
+        return {"note": matrix.why_none(profile), "cells": [], "pairs": []}
+    count = int(max(traffic.sender.max(), traffic.receiver.max(), profile.ranks.max())) + 1
+    step = -(-count // _MOST_IN_MATRIX)
+    cells = mpi.by_pair(
+        traffic.sender // step, traffic.receiver // step, traffic.messages, traffic.bytes
+    )
+    pairs = traffic.where(np.argsort(-traffic.bytes, kind="stable")[:_MOST_TABLE_ROWS]).pairs()
+    first_threads = np.searchsorted(profile.rank_of, np.arange(len(profile.ranks)))
+    row_of = dict(zip(profile.ranks.tolist(), rows.of_thread[first_threads].tolist(), strict=True))
+    return {
+        "ranks": count,
+        "ranksInCell": step,
+        "cells": [pair._asdict() for pair in cells.pairs()],
+        "pairs": [
+            {**pair._asdict(), "rows": [row_of.get(rank, -1) for rank in pair[:2]]}
+            for pair in pairs
+        ],
+        "leftOut": len(traffic) - len(pairs),
+    }
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def user_events(profile: Profile, rows: RankRows) -> dict[str, Any]:
+    """Those without a calling context come first."""
+    listed = sorted(events.listed(profile), key=lambda each: bool(profile.events[each.item].path))
+    found = listed[: min(_MOST_TABLE_ROWS, _MOST_EVENT_CELLS // len(rows))]
+    items, peers = np.array([(each.item, each.peer) for each in found], int).reshape(-1, 2).T
+    values = profile.event_rows.of_items(np.isin(np.arange(len(profile.events)), items))
+    numbers, firsts = numbered(np.append(items, values.item), np.append(peers, values.peer))
+    cells = numbers[len(found) :] * len(rows) + rows.of_thread[values.thread]
+    counts, totals = (
+        sum_by(cells, each, len(firsts) * len(rows)).reshape(-1, len(rows))
+        for each in (values.count, values.count * values.mean)
+    )
+    entries = [
+        {
+            "name": event.name,
+            "least": event.statistics.min,
+            "most": event.statistics.max,
+            "counts": np.round(counts[number]).tolist(),
+            "totals": rounded(totals[number]),
+        }
+        for number, event in zip(numbers.tolist(), found, strict=False)
+    ]
+    return {"entries": entries, "leftOut": len(listed) - len(found)}
+
+
+def placement(profile: Profile, rows: RankRows) -> dict[str, Any]:
+    """Of a large run, the threads that waited longest for a core."""
+    placements = Placements(profile)
+    known = placements.known
+    shown = np.sort(known[np.argsort(-placements.waiting[known], kind="stable")[:_MOST_TABLE_ROWS]])
+    entries = [
+        {
+            **asdict(each),
+            "allowed": cpu_lists.text_of(each.allowed),
+            "used": cpu_lists.text_of(each.used),
+            "row": row,
+        }
+        for each, row in zip(placements.of(shown), rows.of_thread[shown].tolist(), strict=True)
+    ]
+    return {"entries": entries, "leftOut": len(known) - len(shown)}
+
+
+def optional_views(result: Result, metric: int) -> list[dict[str, Any]]:
+    """Those that have something to show."""
+    profile, query, found = result.require_profile(), Query(metric, limit=_MOST_TABLE_ROWS), []
+    for name in views.names():
+        if (optional := views.named(name).on_page) and (tables := optional.tables(profile, query)):
+            notes = optional.notes(profile, result.record)
+            entries = [asdict(table) for table in tables]
+            found.append({"name": name, "title": optional.title, "notes": notes, "tables": entries})
+    return found

@@ -1,0 +1,23 @@
+"""The pages of comparisons, studies and projects, in a real browser."""
+
+from browser import HOSTILE
+from harness import write_run
+
+
+def test_comparison_and_scaling_open_with_their_conclusions(work, open_page):
+    for ranks in (1, 2, 4):
+        run = write_run(work / "run", [{"f": 4e6 / ranks, HOSTILE: 1e6}] * ranks)
+        work.ask("trial", "import", run)
+    page = open_page("trial", "compare", "0", "2")
+    assert "60.0% faster" in page.text("h1")
+    assert page.texts("#flame a") == ["main", "-3 s f", HOSTILE]
+    assert "--faster) 100%" in page.all("#flame a")[1].get_attribute("style")
+    assert page.texts("table")[0].count(HOSTILE) == 1
+
+    page = open_page("trial", "scaling")
+    assert page.text("h1").startswith("Scaling stops after ranks=2: the efficiency falls to 0.62")
+    assert "which takes 0.75 s more" in page.text("h1")
+    assert len(page.all("circle")) == 6
+    assert page.all("img, b") == []
+    page.emulate(400)
+    assert not page.is_too_wide()
