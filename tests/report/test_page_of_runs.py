@@ -92,6 +92,8 @@ def test_lines_sort_by_number(work, open_page):
     page.click("#lines th button", "line")
     own = [each for each in dict.fromkeys(page.column("lines", 1)) if each.startswith("a.c")]
     assert own == ["a.c:8", "a.c:9", "a.c:10", "a.c:100"]
+    page.click("#lines a", "a.c:100")
+    assert page.text("#listing .chosen .code") == "  MPI_Finalize(); // <b>&amp;"
 
 
 def test_no_leaks_and_the_total_of_each_line(work, open_page):

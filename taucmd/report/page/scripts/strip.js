@@ -63,7 +63,7 @@ function fields(view, edges) {
   return element(
     "span",
     { className: "fields" },
-    element("label", {}, "Drag across the run, or select from ", inputs[0]),
+    element("label", {}, "Drag, or select from ", inputs[0]),
     element("label", {}, " to ", inputs[1], " s"),
   );
 }
