@@ -43,7 +43,8 @@ class Series:
     note: str  # what the runs were narrowed to
 
 
-def _size(run: Run, over: str) -> float:
+def size_of(run: Run, over: str) -> float:
+    """NaN unless it is a number above 0."""
     try:
         size = float(run.record.sweep.get(over, run.ranks if over == "ranks" else "nan"))
     except ValueError:
@@ -51,13 +52,19 @@ def _size(run: Run, over: str) -> float:
     return size if 0 < size < math.inf else math.nan
 
 
-def _choose_axis(runs: list[Run], wanted: str | None) -> str:
+def axis_names(runs: list[Run], wanted: str | None) -> list[str]:
+    """What can be the size. `wanted` must be among them."""
     names = list(dict.fromkeys([*(name for run in runs for name in run.record.sweep), "ranks"]))
     if wanted is not None and wanted not in names:
         hint = suggestion(wanted, names)
         raise TauError(f"no sweep '{wanted}'.{hint} These trials have: {', '.join(names)}")
+    return names
+
+
+def _choose_axis(runs: list[Run], wanted: str | None) -> str:
+    names = axis_names(runs, wanted)
     for name in [wanted] if wanted else names:
-        sizes = {_size(run, name) for run in runs}
+        sizes = {size_of(run, name) for run in runs}
         if len(sizes) > 1 and not any(map(math.isnan, sizes)):
             return name
     raise TauError(
@@ -82,10 +89,10 @@ def _limiters(groups: dict[float, list[Run]], ideal: list[float], elapsed: float
     return sorted(found, key=lambda limiter: -limiter.lost)
 
 
-def _series(runs: list[Run], over: str, fixed: dict[str, str], weak: bool) -> Series:
+def series_of(runs: list[Run], over: str, fixed: dict[str, str], weak: bool) -> Series:
     groups = defaultdict(list)
-    for run in sorted(runs, key=lambda run: _size(run, over)):
-        groups[_size(run, over)].append(run)
+    for run in sorted(runs, key=lambda run: size_of(run, over)):
+        groups[size_of(run, over)].append(run)
     smallest = min(groups)
     base = fmean(run.elapsed for run in groups[smallest])
     ideal = [1 if weak else smallest / size for size in groups]  # time, as a share of `base`
@@ -100,11 +107,17 @@ def _series(runs: list[Run], over: str, fixed: dict[str, str], weak: bool) -> Se
     return Series(over, fixed, weak, points, limiters, parts_note(runs))
 
 
+def split_by_other_sweeps(runs: list[Run], axis: str) -> list[tuple[dict[str, str], list[Run]]]:
+    """The values of the other sweeps, and the runs that have them."""
+    groups = defaultdict(list)
+    for run in runs:
+        swept = run.record.sweep.items() if axis in run.record.sweep else ()
+        groups[tuple((name, value) for name, value in swept if name != axis)].append(run)
+    return [(dict(fixed), members) for fixed, members in groups.items()]
+
+
 def scaling(runs: list[Run], over: str | None, weak: bool) -> list[Series]:
     """With `weak`, the problem grows with the size, so that perfect scaling keeps the time."""
     axis = _choose_axis(runs, over)
-    series = defaultdict(list)
-    for run in runs:
-        swept = run.record.sweep.items() if axis in run.record.sweep else ()
-        series[tuple((name, value) for name, value in swept if name != axis)].append(run)
-    return [_series(members, axis, dict(fixed), weak) for fixed, members in series.items()]
+    groups = split_by_other_sweeps(runs, axis)
+    return [series_of(members, axis, fixed, weak) for fixed, members in groups]

@@ -1,0 +1,95 @@
+"""Families of functions that keep their proportions as the size changes.
+
+A function with a few samples fits almost any model, and a hundred such guesses add up to a poor
+one. The sum of a family is known far better than its members, so they share its model.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from taucmd.data.columns import Flags, Floats, Ints
+
+_UNSTEADY = 0.03  # how much the ratio of two exact times differs between runs, at least
+_CLEAR = 3.0  # standard errors
+_LIKELY_SLOPE = 0.5  # how much two members' exponents differ, where the runs cannot tell
+
+
+@dataclass(frozen=True)
+class Timings:
+    """The wall seconds of some runs, and what they were spent in."""
+
+    sizes: Floats  # of each run
+    names: list[str]
+    seconds: Floats  # a row for each name, with a column for each run
+    is_sampled: Flags  # for each name
+    is_start_up: Flags
+    sample: Floats  # for each run, the seconds that one sample adds
+
+    def of_runs(self, kept: Flags) -> "Timings":
+        kinds = (self.is_sampled, self.is_start_up)
+        return Timings(
+            self.sizes[kept], self.names, self.seconds[:, kept], *kinds, self.sample[kept]
+        )
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Of the logarithm of one time's ratio to another, over the logarithm of the size."""
+
+    centre: float  # the logarithm of the size at which the ratio is known best
+    level_variance: float
+    slope: float
+    slope_variance: float
+    surprise: float  # in standard errors, if the ratio were the same at all sizes
+
+    def doubt_at(self, size: float) -> float:
+        """The deviation of that logarithm at a size, from what it was in the runs."""
+        trust = _LIKELY_SLOPE**2 / (_LIKELY_SLOPE**2 + self.slope_variance)
+        slope_squared = (trust * self.slope) ** 2 + trust * self.slope_variance
+        return math.sqrt(self.level_variance + slope_squared * (math.log(size) - self.centre) ** 2)
+
+
+def trend(timings: Timings, one: int, others: list[int]) -> Trend:
+    """Of one function beside the sum of others."""
+    own = timings.seconds[one]
+    both = own + timings.seconds[others].sum(axis=0)
+    share = own.sum() / both.sum()
+    scale = max(share * (1 - share), 1e-12)
+    ran = both > 0
+    own, both, logs = own[ran], both[ran], np.log(timings.sizes[ran])
+    sample = timings.sample[ran] if timings.is_sampled[[one, *others]].any() else 0
+    weights = 1 / (sample / (both * scale) + _UNSTEADY**2)
+    ratios = (own / both - share) / scale
+
+    levels, size = np.unique(logs, return_inverse=True)
+    at_size = np.bincount(size, weights * ratios) / np.bincount(size, weights)
+    if repeats := len(logs) - len(levels):
+        weights /= max(1, weights @ (ratios - at_size[size]) ** 2 / repeats)
+    centre = weights @ logs / weights.sum()
+    leverage = max(weights @ (logs - centre) ** 2, 1e-9)
+    slope = weights @ ((logs - centre) * ratios) / leverage
+    # A ratio that falls and rises again has no slope, but is not steady either.
+    between = weights @ (at_size[size] - weights @ ratios / weights.sum()) ** 2
+    uneven = math.sqrt(between) - math.sqrt(len(levels))
+    surprise = max(abs(slope) * math.sqrt(leverage), uneven)
+    return Trend(float(centre), 1 / weights.sum(), float(slope), 1 / leverage, float(surprise))
+
+
+def families(timings: Timings, largest_first: Ints) -> list[list[int]]:
+    """Each function joins the likeliest family that it does not clearly differ from."""
+    found: list[list[int]] = []
+    totals = timings.seconds.sum(axis=1)
+    for one in largest_first.tolist():
+        choices = []
+        for members in found:
+            if timings.is_start_up[members[0]] != timings.is_start_up[one]:
+                continue
+            if (surprise := trend(timings, one, members).surprise) < _CLEAR:
+                choices.append((math.log(totals[members].sum()) - surprise**2 / 2, members))
+        if choices:
+            max(choices)[1].append(one)
+        else:
+            found.append([one])
+    return found

@@ -1,0 +1,132 @@
+"""The time of a run and of its functions at a size that was not run, from their models."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from taucmd.analysis import growth
+from taucmd.analysis.confidence import LEVEL
+from taucmd.analysis.families import Timings, families, trend
+from taucmd.analysis.growth import DRAWS, Fit, Measured, Model
+from taucmd.data.columns import Floats
+
+# What no run can show: how far the time strays from its model beyond the sizes that were measured.
+_UNSEEN_DRIFT = 0.06  # for each factor of e in the size or the time, as a random walk
+_UNSEEN_BEND = 0.04  # of the exponent
+
+
+@dataclass(frozen=True)
+class Estimate:
+    size: float
+    seconds: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class FunctionForecast:
+    name: str
+    model: Model
+    measured: list[float]  # its mean seconds at each size
+    estimate: Estimate
+    chance_of_most: float  # that no other takes longer
+
+
+@dataclass(frozen=True)
+class Forecast:
+    estimate: Estimate  # of one whole run
+    curve: list[Estimate]  # the same at the other sizes that were asked for
+    functions: list[FunctionForecast]  # the longest first; they add up to the run
+
+
+def _estimate(size: float, seconds: float, draws: Floats) -> Estimate:
+    low, high = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return Estimate(*map(float, (size, seconds, min(low, seconds), max(high, seconds))))
+
+
+def measured(timings: Timings, members: list[int]) -> Measured:
+    """The sum of some functions, at each size."""
+    sizes, size, runs = np.unique(timings.sizes, return_inverse=True, return_counts=True)
+    seconds = timings.seconds[members].sum(axis=0)
+    means = np.bincount(size, seconds) / runs
+    squares = np.bincount(size, (seconds - means[size]) ** 2)
+    counting = np.zeros(len(sizes))
+    if sampled := [member for member in members if timings.is_sampled[member]]:
+        sample, own, everything = (
+            np.bincount(size, values) / runs
+            for values in (
+                timings.sample,
+                timings.seconds[sampled].sum(axis=0),
+                timings.seconds[timings.is_sampled].sum(axis=0),
+            )
+        )
+        # Samples share out a time that is exact, so this is the variance of a proportion. One
+        # sample more on each side, as having none does not prove that there was no time.
+        rest = everything - own + sample
+        counting = sample * (own + sample / runs) * rest / np.maximum(own + rest, 1e-300)
+    return Measured(sizes, means, runs, squares, counting)
+
+
+def _of_a_run(fit: Fit, sizes: Floats, asked: Floats, luck: Floats) -> Floats:
+    """The draws of a fit, with what sets one run at each size apart from its model."""
+    near = sizes[[growth.nearest(sizes, size) for size in asked]]
+    distance = np.abs(np.log(asked / near))
+    # Twice the edge of a cube is eight times the memory, and the time tells that.
+    there, here = fit.model.at(asked), fit.model.at(near)
+    grown = np.log(np.maximum(there, 1e-12) / np.maximum(here, 1e-12))
+    walked = np.maximum(distance, np.minimum(np.abs(grown), 3 * distance))
+    variance = (fit.drift[:, None] ** 2 + _UNSEEN_DRIFT**2) * walked
+    variance += (_UNSEEN_BEND * distance) ** 2 + fit.noise[:, None] ** 2
+    draws: Floats = fit.draws * np.exp(np.sqrt(variance) * luck[:, None])
+    return draws
+
+
+def _shares(
+    timings: Timings, members: list[int], target: float, random: np.random.Generator
+) -> list[tuple[float, Floats]]:
+    """Each member's share of its family in the runs, and draws of what it is at the target."""
+    if len(members) == 1:
+        return [(1, np.ones(DRAWS))]
+    totals = timings.seconds[members].sum(axis=1)
+    found = []
+    for one, share in zip(members, totals / totals.sum(), strict=True):
+        doubt = trend(timings, one, [other for other in members if other != one]).doubt_at(target)
+        own = share * np.exp(min(doubt, 3) * random.standard_normal(DRAWS))
+        found.append((float(share), own / (own + 1 - share)))
+    return found
+
+
+def forecast(timings: Timings, target: float, others: Floats) -> Forecast:
+    """The same timings always give the same forecast."""
+    random, asked = np.random.default_rng(0), np.append(target, others)
+    sizes, size, runs = np.unique(timings.sizes, return_inverse=True, return_counts=True)
+    means = np.array([np.bincount(size, row) / runs for row in timings.seconds])
+    order = np.argsort(-means[:, growth.nearest(sizes, target)], kind="stable")
+    # A slow spell, or a full cache, hits all functions together.
+    luck = random.standard_normal(DRAWS)
+    whole = np.zeros((DRAWS, len(asked)))
+    models: dict[int, Model] = {}
+    draws: dict[int, Floats] = {}
+    for members in families(timings, order[means[order].any(axis=1)]):
+        fit = growth.fit(measured(timings, members), asked, random)
+        of_family = _of_a_run(fit, sizes, asked, luck)
+        whole += of_family
+        shares = _shares(timings, members, target, random)
+        for one, (share, drawn) in zip(members, shares, strict=True):
+            models[one], draws[one] = fit.model.times(share), of_family[:, 0] * drawn
+
+    wins = np.bincount(np.argmax(list(draws.values()), axis=0), minlength=len(draws))
+    functions = [
+        FunctionForecast(
+            timings.names[one],
+            model,
+            means[one].tolist(),
+            _estimate(target, model.at(asked)[0], draws[one]),
+            float(won / DRAWS),
+        )
+        for (one, model), won in zip(models.items(), wins, strict=True)
+    ]
+    functions.sort(key=lambda function: -function.estimate.seconds)
+    totals = np.sum([model.at(asked) for model in models.values()], axis=0)
+    first, *curve = map(_estimate, asked, totals, whole.T)
+    return Forecast(first, curve, functions)
