@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from taucmd.analysis.families import Timings
+from taucmd.analysis.soundness import Unsound, sound_forecast
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,12 @@ def _hidden_inside(random):
     return {"kernel": lambda x: sum(term(x) for term in terms)}
 
 
+def _caches(random):
+    """The cost of an element changes by up to 30% at two sizes, within the sweep or past it."""
+    edges, changes = np.exp(random.uniform(-2, 1.4, 2)), random.uniform(0, 0.3, 2)
+    return {"kernel": lambda x: x * np.prod(1 + changes / (1 + (edges / x) ** 4))}
+
+
 _SIZES, _RANKS = (8, 16, 32, 48, 64), (2, 4, 8, 16, 32)
 SCENARIOS = {
     "growing sizes": Scenario(_SIZES, _growing),
@@ -75,6 +83,7 @@ SCENARIOS = {
     "weak scaling": Scenario(_RANKS, _weak),
     "small sampled functions": Scenario(_SIZES, _many_small, sample=0.005),
     "a constant start-up": Scenario(_SIZES, _start_up, sample=0.005, noise=0.06),
+    "caches that fill up": Scenario(_SIZES, _caches),
     "a function that is hidden at small sizes": Scenario(_SIZES, _hidden, sample=0.005),
     "a term that is hidden within a function": Scenario(_SIZES, _hidden_inside),
 }
@@ -96,5 +105,43 @@ def simulate(scenario, seed):
         count = max(1, round(exact / scenario.sample))
         run[is_sampled] = random.multinomial(count, run[is_sampled] / exact) * exact / count
     sample = np.full(len(sizes) - 1, float(scenario.sample))
-    timings = Timings(sizes[:-1], list(program), seconds[:, :-1], is_sampled, is_start_up, sample)
+    timings = Timings(
+        sizes[:-1],
+        list(program),
+        seconds[:, :-1],
+        is_sampled,
+        is_start_up,
+        sample,
+        scenario.sizes == _RANKS,
+    )
     return timings, sizes[-1], dict(zip(program, seconds[:, -1], strict=True))
+
+
+class Outcome(NamedTuple):
+    is_covered: bool
+    miss: float
+    width: float  # the interval's upper end over its lower one
+    functions_covered: list[bool]
+    is_misled: bool  # whether a function was said to dominate, and another took longer
+
+
+def outcomes(scenario, count):
+    """Of the seeds that get a figure."""
+    found = []
+    for seed in range(count):
+        timings, target, true = simulate(scenario, seed)
+        try:
+            forecast, _ = sound_forecast(timings, "n", target)
+        except Unsound:
+            continue
+        whole, total, named = forecast.estimate, sum(true.values()), forecast.dominant
+        found.append(
+            Outcome(
+                whole.low <= total <= whole.high,
+                abs(whole.seconds / total - 1),
+                whole.high / whole.low,
+                [f.estimate.low <= true[f.name] <= f.estimate.high for f in forecast.functions[:5]],
+                bool(named and named.name != max(true, key=true.get)),
+            )
+        )
+    return found

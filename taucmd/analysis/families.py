@@ -5,7 +5,7 @@ one. The sum of a family is known far better than its members, so they share its
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from taucmd.data.columns import Flags, Floats, Ints
 
 _UNSTEADY = 0.03  # how much the ratio of two exact times differs between runs, at least
 _CLEAR = 3.0  # standard errors
+_ODDS_OF_OWN_LAW = 0.025
 _LIKELY_SLOPE = 0.5  # how much two members' exponents differ, where the runs cannot tell
 
 
@@ -26,12 +27,11 @@ class Timings:
     is_sampled: Flags  # for each name
     is_start_up: Flags
     sample: Floats  # for each run, the seconds that one sample adds
+    counts_workers: bool  # whether the size is a number of ranks or threads
 
     def of_runs(self, kept: Flags) -> "Timings":
-        kinds = (self.is_sampled, self.is_start_up)
-        return Timings(
-            self.sizes[kept], self.names, self.seconds[:, kept], *kinds, self.sample[kept]
-        )
+        seconds = self.seconds[:, kept]
+        return replace(self, sizes=self.sizes[kept], seconds=seconds, sample=self.sample[kept])
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,13 @@ class Trend:
     slope: float
     slope_variance: float
     surprise: float  # in standard errors, if the ratio were the same at all sizes
+
+    def chance_to_outgrow(self, size: float) -> float:
+        """That the one grows by a law of its own, which gives it a larger share at that size."""
+        if self.slope * (math.log(size) - self.centre) <= 0:
+            return 0
+        odds = _ODDS_OF_OWN_LAW * math.exp(min(self.surprise, 10) ** 2 / 2)
+        return odds / (1 + odds)
 
     def doubt_at(self, size: float) -> float:
         """The deviation of that logarithm at a size, from what it was in the runs."""
@@ -59,7 +66,7 @@ def trend(timings: Timings, one: int, others: list[int]) -> Trend:
     scale = max(share * (1 - share), 1e-12)
     ran = both > 0
     own, both, logs = own[ran], both[ran], np.log(timings.sizes[ran])
-    sample = timings.sample[ran] if timings.is_sampled[[one, *others]].any() else 0
+    sample = timings.sample[ran] if timings.is_sampled[one] else 0
     weights = 1 / (sample / (both * scale) + _UNSTEADY**2)
     ratios = (own / both - share) / scale
 
@@ -78,13 +85,14 @@ def trend(timings: Timings, one: int, others: list[int]) -> Trend:
 
 
 def families(timings: Timings, largest_first: Ints) -> list[list[int]]:
-    """Each function joins the likeliest family that it does not clearly differ from."""
+    """Each function joins the likeliest family of its kind that it does not clearly differ from."""
     found: list[list[int]] = []
     totals = timings.seconds.sum(axis=1)
+    kinds = list(zip(timings.is_start_up, timings.is_sampled, strict=True))
     for one in largest_first.tolist():
         choices = []
         for members in found:
-            if timings.is_start_up[members[0]] != timings.is_start_up[one]:
+            if kinds[members[0]] != kinds[one]:
                 continue
             if (surprise := trend(timings, one, members).surprise) < _CLEAR:
                 choices.append((math.log(totals[members].sum()) - surprise**2 / 2, members))

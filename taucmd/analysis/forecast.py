@@ -13,6 +13,10 @@ from taucmd.data.columns import Floats
 # What no run can show: how far the time strays from its model beyond the sizes that were measured.
 _UNSEEN_DRIFT = 0.06  # for each factor of e in the size or the time, as a random walk
 _UNSEEN_BEND = 0.04  # of the exponent
+# A time this small can be an interrupt, and shows no growth.
+_JITTER, _JITTER_SHARE = 0.002, 0.001  # seconds, and of the run; the smaller counts
+_SURE = 0.8
+_SUSPECT = 0.06  # the chance of outgrowing its family from which a member also gets its own fit
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,11 @@ class Forecast:
     curve: list[Estimate]  # the same at the other sizes that were asked for
     functions: list[FunctionForecast]  # the longest first; they add up to the run
 
+    @property
+    def dominant(self) -> FunctionForecast | None:
+        """The one that takes the most, unless another may."""
+        return self.functions[0] if self.functions[0].chance_of_most >= _SURE else None
+
 
 def _estimate(size: float, seconds: float, draws: Floats) -> Estimate:
     low, high = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
@@ -50,7 +59,8 @@ def measured(timings: Timings, members: list[int]) -> Measured:
     seconds = timings.seconds[members].sum(axis=0)
     means = np.bincount(size, seconds) / runs
     squares = np.bincount(size, (seconds - means[size]) ** 2)
-    counting = np.zeros(len(sizes))
+    whole = np.bincount(size, timings.seconds.sum(axis=0)) / runs
+    counting = np.minimum(_JITTER, _JITTER_SHARE * whole) ** 2
     if sampled := [member for member in members if timings.is_sampled[member]]:
         sample, own, everything = (
             np.bincount(size, values) / runs
@@ -63,8 +73,9 @@ def measured(timings: Timings, members: list[int]) -> Measured:
         # Samples share out a time that is exact, so this is the variance of a proportion. One
         # sample more on each side, as having none does not prove that there was no time.
         rest = everything - own + sample
-        counting = sample * (own + sample / runs) * rest / np.maximum(own + rest, 1e-300)
-    return Measured(sizes, means, runs, squares, counting)
+        counting += sample * (own + sample / runs) * rest / np.maximum(own + rest, 1e-300)
+    is_start_up = bool(timings.is_start_up[members].all())
+    return Measured(sizes, means, runs, squares, counting, timings.counts_workers, is_start_up)
 
 
 def _of_a_run(fit: Fit, sizes: Floats, asked: Floats, luck: Floats) -> Floats:
@@ -81,19 +92,31 @@ def _of_a_run(fit: Fit, sizes: Floats, asked: Floats, luck: Floats) -> Floats:
     return draws
 
 
-def _shares(
-    timings: Timings, members: list[int], target: float, random: np.random.Generator
-) -> list[tuple[float, Floats]]:
-    """Each member's share of its family in the runs, and draws of what it is at the target."""
+def _family(
+    timings: Timings, members: list[int], asked: Floats, luck: Floats, random: np.random.Generator
+) -> tuple[Floats, dict[int, tuple[Model, Floats]]]:
+    """Draws of a family's time at each size; each member's model, and its draws at the first."""
+
+    def fitted(these: list[int]) -> tuple[Model, Floats]:
+        fit = growth.fit(measured(timings, these), asked, random)
+        return fit.model, _of_a_run(fit, np.unique(timings.sizes), asked, luck)
+
+    model, together = fitted(members)
     if len(members) == 1:
-        return [(1, np.ones(DRAWS))]
+        return together, {members[0]: (model, together[:, 0])}
     totals = timings.seconds[members].sum(axis=1)
-    found = []
-    for one, share in zip(members, totals / totals.sum(), strict=True):
-        doubt = trend(timings, one, [other for other in members if other != one]).doubt_at(target)
-        own = share * np.exp(min(doubt, 3) * random.standard_normal(DRAWS))
-        found.append((float(share), own / (own + 1 - share)))
-    return found
+    whole, found = together.copy(), {}
+    for one, share in zip(members, (totals / totals.sum()).tolist(), strict=True):
+        beside = trend(timings, one, [other for other in members if other != one])
+        odds = share * np.exp(min(beside.doubt_at(asked[0]), 3) * random.standard_normal(DRAWS))
+        draws = together[:, 0] * odds / (odds + 1 - share)
+        # A small function that seems to gain on the others may be what takes over.
+        if share < 0.5 and (chance := beside.chance_to_outgrow(asked[0])) > _SUSPECT:
+            is_apart, (_, alone) = random.random(DRAWS) < chance, fitted([one])
+            whole[is_apart] += np.maximum(alone - share * together, 0)[is_apart]
+            draws[is_apart] = alone[is_apart, 0]
+        found[one] = model.times(share), draws
+    return whole, found
 
 
 def forecast(timings: Timings, target: float, others: Floats) -> Forecast:
@@ -108,12 +131,10 @@ def forecast(timings: Timings, target: float, others: Floats) -> Forecast:
     models: dict[int, Model] = {}
     draws: dict[int, Floats] = {}
     for members in families(timings, order[means[order].any(axis=1)]):
-        fit = growth.fit(measured(timings, members), asked, random)
-        of_family = _of_a_run(fit, sizes, asked, luck)
+        of_family, each = _family(timings, members, asked, luck, random)
         whole += of_family
-        shares = _shares(timings, members, target, random)
-        for one, (share, drawn) in zip(members, shares, strict=True):
-            models[one], draws[one] = fit.model.times(share), of_family[:, 0] * drawn
+        for one in members:
+            models[one], draws[one] = each[one]
 
     wins = np.bincount(np.argmax(list(draws.values()), axis=0), minlength=len(draws))
     functions = [

@@ -35,33 +35,46 @@ class Term(NamedTuple):
 CONSTANT = Term(Fraction(0))
 
 
-def _terms(weight: float, powers: str, logs: int = 0) -> dict[Term, float]:
-    return {Term(Fraction(power), logs): weight for power in powers.split()}
+def _terms(
+    powers: str, weights: tuple[float, float], logs: int = 0
+) -> dict[Term, tuple[float, float]]:
+    return {Term(Fraction(power), logs): weights for power in powers.split()}
 
 
-# How often programs have each term. Only the common ones are tried in pairs.
+# How often programs have each term: over a problem's size, and over a count of ranks or threads.
+# Only the common ones are tried in pairs.
 _COMMON = {
-    **_terms(8, "1 -1"),
-    **_terms(4, "2 3"),
-    **_terms(2, "0", logs=1),
-    **_terms(1, "1", logs=1),
-    **_terms(0.7, "1/2 -1/2 -2/3"),
+    **_terms("1", (8, 4)),
+    **_terms("2", (5, 0.7)),
+    **_terms("3", (5, 0.1)),
+    **_terms("-1", (0.1, 8)),
+    **_terms("0", (0.3, 4), logs=1),
+    **_terms("1", (1.5, 0.7), logs=1),
+    **_terms("1/2", (0.3, 0.7)),
+    **_terms("-1/2 -2/3", (0.02, 1)),
     # The mean wait for work that only one rank does.
-    Term(Fraction(-1), levels_off=True): 1,
+    Term(Fraction(-1), levels_off=True): (0.02, 1),
 }
 _RARE = {
-    **_terms(0.4, "1/3 2/3 4/3 3/2 4 -1/3 -2 -3"),
-    **_terms(0.2, "2 3 -1", logs=1),
-    **_terms(0.1, "5/2 5 6 -3/2 -4"),
+    **_terms("1/3 2/3 4/3 3/2", (0.4, 0.2)),
+    **_terms("4", (0.4, 0.01)),
+    **_terms("2 3", (0.2, 0.02), logs=1),
+    **_terms("-1", (0.02, 0.4), logs=1),
+    **_terms("-1/3", (0.02, 0.4)),
+    **_terms("5/2 5 6", (0.05, 0.01)),
+    **_terms("-3/2 -2 -3 -4", (0.05, 0.05)),
 }
-_TERMS = {CONSTANT: 0, **_COMMON, **_RARE}
+_TERMS = {CONSTANT: (0, 0), **_COMMON, **_RARE}
 
 # Standard deviations as shares of the time, with their priors. Drift is for each factor of e.
 _NOISES = {0.005: 1, 0.015: 2, 0.04: 3, 0.1: 2, 0.25: 1, 0.6: 0.3}
 _DRIFTS = {0.01: 4, 0.04: 4, 0.1: 1.5, 0.3: 0.2}
 _RESOLUTION = 0.003  # of the time nearest the target: what is much smaller says little about it
 _MOST_NEGATIVE = -1.5  # standard errors: a model with such a coefficient has next to no weight
-_AGREES = 0.04  # how near the mixture's median the model that stands for it should come
+_AGREES = 0.1  # two times that differ by a smaller share
+_STEADY_START = (
+    20  # how much likelier than a function it is that start-up ignores the problem's size
+)
 
 
 @dataclass(frozen=True)
@@ -77,13 +90,15 @@ class Model:
 
 @dataclass(frozen=True)
 class Measured:
-    """Each array has an entry for each size."""
+    """One time. Each array has an entry for each size."""
 
     sizes: Floats
     means: Floats
     runs: Ints
     squares: Floats  # the sum of the squared distances of the runs from their mean
-    counting: Floats  # the variance that sampling gives one run
+    counting: Floats  # the variance that sampling, or a clock's jitter, gives one run
+    counts_workers: bool  # whether the size is a number of ranks or threads
+    is_start_up: bool
 
 
 @dataclass(frozen=True)
@@ -95,18 +110,19 @@ class Fit:
 
 
 @cache
-def _models(has_logarithms: bool) -> tuple[Ints, Floats]:
-    """A row for each model with the numbers of its terms, filled up with -1; and their priors."""
+def _models(has_logarithms: bool, counts_workers: bool) -> tuple[Ints, Floats]:
+    """A row for each model with the numbers of its terms, filled up with -1; and their priors.
+    The first is the constant."""
     numbers = {term: number for number, term in enumerate(_TERMS)}
     usable = [t for t in _TERMS if has_logarithms or not (t.logs or t.levels_off)]
     singles = [(term,) for term in usable if term != CONSTANT]
     pairs = list(itertools.combinations((term for term in usable if term in _COMMON), 2))
-    models: dict[tuple[Term, ...], float] = {(CONSTANT,): 0.2}
-    for shapes, alone, with_constant in ((singles, 0.3, 0.3), (pairs, 0.1, 0.1)):
-        weights = [math.prod(_TERMS[term] for term in shape) for shape in shapes]
+    models: dict[tuple[Term, ...], float] = {(CONSTANT,): 0.4}
+    for shapes, alone, with_constant in ((singles, 0.25, 0.25), (pairs, 0.2, 0.1)):
+        weights = [math.prod(_TERMS[term][counts_workers] for term in shape) for shape in shapes]
         for shape, weight in zip(shapes, weights, strict=True):
             models[shape] = alone * weight / sum(weights)
-            models[CONSTANT, *shape] = with_constant * weight / sum(weights)
+            models[(CONSTANT, *shape)] = with_constant * weight / sum(weights)
     rows = [[numbers[term] for term in model] + [-1] * (3 - len(model)) for model in models]
     return np.array(rows), np.array(list(models.values()))
 
@@ -163,13 +179,14 @@ def posteriors(
 def fit(data: Measured, asked: Floats, random: np.random.Generator) -> Fit:
     """The first size of `asked` is the target. Some mean must be above 0."""
     has_logarithms = min(data.sizes.min(), asked.min()) >= 1
-    models, priors = _models(bool(has_logarithms))
+    models, priors = _models(bool(has_logarithms), data.counts_workers)
     anchor = nearest(data.sizes, asked[0])
     noise, drift, covariances, weights = _errors(data, anchor)
     # A coefficient of 1 makes a term as large as the measured time, where it comes closest to it.
     values = _term_values(data.sizes)
     room = data.means + np.sqrt(covariances[0].diagonal()) + 0.02 * data.means.max()
-    units = 1 / np.maximum((values / room).max(axis=1), 1e-300)
+    closest = (values / room).max(axis=1)
+    units = np.divide(1, closest, out=np.zeros_like(closest), where=closest > 0)
     designs = (values * units[:, None])[models]
     ahead = (_term_values(asked) * units[:, None])[models]
 
@@ -177,6 +194,8 @@ def fit(data: Measured, asked: Floats, random: np.random.Generator) -> Fit:
     is_used = models >= 0
     # Each coefficient's prior is only the positive half, which is twice as dense.
     evidence += weights[:, None] + np.log(priors) + math.log(2) * is_used.sum(axis=1)
+    if data.is_start_up and not data.counts_workers:
+        evidence[:, 0] += math.log(_STEADY_START)
     errors = np.sqrt(np.abs(spreads.diagonal(axis1=-1, axis2=-2)))
     evidence[(means < _MOST_NEGATIVE * errors).any(axis=-1)] = -np.inf
     chances = np.exp(evidence - evidence.max()).ravel()
@@ -202,8 +221,8 @@ def fit(data: Measured, asked: Floats, random: np.random.Generator) -> Fit:
 
 
 def _representative(models: Ints, times: Floats) -> int:
-    """Of the models that were drawn with these times: a likely one, whose time is typical."""
+    """Of the models that were drawn with these times: a likely one, that many draws agree with."""
     drawn, among, counts = np.unique(models, return_inverse=True, return_counts=True)
-    tiny = 1e-9 * times.max() + 1e-300
-    distance = np.log((np.bincount(among, times) / counts + tiny) / (np.median(times) + tiny))
-    return int(drawn[(np.log(counts) - np.abs(distance) / _AGREES).argmax()])
+    means, ordered = np.bincount(among, times) / counts, np.sort(times)
+    first, last = (np.searchsorted(ordered, means * (1 + side * _AGREES)) for side in (-1, 1))
+    return int(drawn[(np.sqrt(counts) * (last - first + 1)).argmax()])

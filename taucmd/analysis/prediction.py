@@ -14,10 +14,10 @@ from taucmd.analysis.forecast import Forecast
 from taucmd.analysis.runs import by_name, common_names
 from taucmd.analysis.soundness import FEWEST_SIZES, Rehearsal, Unsound, sound_forecast
 from taucmd.analysis.sweep_commands import size_text, sweep_command, template
-from taucmd.analysis.wall_time import WallTime
+from taucmd.analysis.wall_time import SHARED_CORES, WallTime
 from taucmd.analysis.wording import counted
 from taucmd.data.functions import Role
-from taucmd.errors import TauError
+from taucmd.errors import TauError, UsageError
 
 LAUNCH, LAST_RANK = "[launch and exit]", "[waiting for the last rank]"
 WHOLE_RUN, OTHERS = "[the whole run]", "[small functions]"
@@ -45,11 +45,22 @@ class Prediction:
     sizes: list[Size]  # that the models rest on
     measured: Size | None  # trials at the target, which the models do not see
     notes: list[str]
+    has_ranks: bool  # whether some trial had more than one
+    has_shared_cores: bool  # whether trials were left out for that
     next: str = ""  # the command that checks the figure, or gets one
     forecast: Forecast | None = None
     rehearsal: Rehearsal | None = None
     efficiency: float | None = None  # against the smallest size, if the size is ranks or threads
     problem: Unsound | None = None
+
+    @property
+    def is_inside(self) -> bool:
+        return self.sizes[0].size < self.target < self.sizes[-1].size
+
+
+def is_a_size(value: float) -> bool:
+    """Within these bounds, no term of a model overflows."""
+    return 1e-30 < value < 1e30
 
 
 def _labels(walls: list[WallTime]) -> str:
@@ -100,12 +111,13 @@ def timings_of(walls: list[WallTime], axis: str) -> Timings:
         np.array([name in sampled for name in names]),
         np.array([name in start_up for name in names]),
         np.array([wall.sample or usual for wall in walls]),
+        _counts_workers(walls, axis),
     )
 
 
 def _require_one_study(walls: list[WallTime], axis: str) -> None:
     for wall in walls:
-        if math.isnan(scaling.size_of(wall.run, axis)):
+        if not is_a_size(scaling.size_of(wall.run, axis)):
             value = wall.run.record.sweep.get(axis)
             has = f"has no {axis}" if value is None else f"has {axis}={value}"
             raise TauError(
@@ -130,7 +142,7 @@ def _is_rebuilt(walls: list[WallTime]) -> bool:
 def _counts_workers(walls: list[WallTime], axis: str) -> bool:
     """Whether ranks or threads are in proportion to the size."""
     each = [wall.threads / scaling.size_of(wall.run, axis) for wall in walls]
-    return min(each) > 0 and math.isclose(min(each), max(each))
+    return len({wall.threads for wall in walls}) > 1 and math.isclose(min(each), max(each))
 
 
 def _caveats(walls: list[WallTime], axis: str, target: float) -> Iterator[str]:
@@ -195,6 +207,9 @@ def _efficiency(smallest: Size, target: float, seconds: float, weak: bool) -> fl
 
 def _predict(series: scaling.Series, walls: list[WallTime], target: float) -> Prediction:
     axis, runs = series.over, [wall.run for wall in walls]
+    is_a_count = _counts_workers(walls, axis) and walls[0].threads == scaling.size_of(runs[0], axis)
+    if is_a_count and not target.is_integer():
+        raise UsageError(f"{axis} counts ranks or threads. Give --predict a whole number.")
     left_out = _left_out(walls)
     notes = [f"Left out, as {why}: {_labels(those)}." for why, those in left_out.items()]
     unusable = {wall.run.label for those in left_out.values() for wall in those}
@@ -203,8 +218,10 @@ def _predict(series: scaling.Series, walls: list[WallTime], target: float) -> Pr
         size: Size(size, [wall.run.label for wall in each], [wall.seconds for wall in each])
         for size, each in groups.items()
     }
-    measured = sizes.pop(target, None)
-    found = Prediction(series, target, list(sizes.values()), measured, notes)
+    measured, has_ranks = sizes.pop(target, None), any(run.ranks > 1 for run in runs)
+    found = Prediction(
+        series, target, list(sizes.values()), measured, notes, has_ranks, SHARED_CORES in left_out
+    )
     used = [wall for size in sizes for wall in groups[size]]
     try:
         forecast, rehearsal = sound_forecast(timings_of(used, axis), axis, target)

@@ -12,7 +12,7 @@ from taucmd.analysis.sweep_commands import size_text
 FEWEST_SIZES = 4
 _FARTHEST = 100  # times the nearest size
 _WORST_MISS = 0.2
-_WIDEST = 3  # the interval's upper end over its lower one
+_WIDEST = 4  # the interval's upper end over its lower one
 _CURVE_POINTS = 40
 
 

@@ -21,6 +21,7 @@ from taucmd.data.profile import Profile, Unit
 from taucmd.data.result import Result
 from taucmd.errors import TauError
 
+SHARED_CORES = "cores were shared"
 _BUSY = 0.02  # of the run: a thread that is ready for less needs no core of its own
 _CROWDED, _LEAST_WAIT = 0.10, 0.05  # of the run, and in seconds
 
@@ -92,7 +93,7 @@ def _flaw(whole: Result, profile: Profile, metric: int) -> str:
     if (placements.ready >= _BUSY * elapsed).sum() <= 1:
         waits = waits - _in_roles(profile, metric, Role.CORE_WAIT)
     if waits.max() >= max(_CROWDED * elapsed, _LEAST_WAIT):
-        return "ranks or threads shared cores"
+        return SHARED_CORES
     return ""
 
 
@@ -111,8 +112,9 @@ def wall_time(whole: Result, part: Narrowing) -> WallTime:
     is_wait = profile.has_role([Role.CORE_WAIT])
     # A process that outlives its command has more time than the run.
     seconds = seconds * min(1, run.elapsed / max(seconds.sum(), 1e-12))
-    counts = summary.sample_counts(profile)
-    is_sampled = (counts > 0) & ~is_wait & ~profile.has_role([Role.OFF_CPU])
+    counts, functions = summary.sample_counts(profile), summary.functions(profile, metric)
+    is_blocked = profile.has_role([Role.OFF_CPU])
+    is_sampled = (counts > 0) & (functions.calls.total == 0) & ~is_wait & ~is_blocked
     teams = teams_of(profile, metric)
     return WallTime(
         run,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from taucmd.cli.listing import AsJson, one_style, print_json
-from taucmd.cli.trial import narrowing, sources
+from taucmd.cli.trial import narrowing, predicting, sources
 from taucmd.cli.trial.show import Html, Metric, write_page
 from taucmd.errors import TauError
 
@@ -101,6 +101,7 @@ def scaling(
         str | None, typer.Option(metavar="NAME", help="The sweep that is the size, or 'ranks'.")
     ] = None,
     weak: Annotated[bool, typer.Option("--weak", help="The problem grows with the size.")] = False,
+    predict: predicting.Predict = None,
     limit: Limit = 5,
     as_json: AsJson = False,
     html: Html = None,
@@ -116,6 +117,14 @@ def scaling(
     one_style(json=as_json, html=html is not None)
     part = narrowing.asked(window, steps, step_at, within)
     named = (result for reference in references or () for result in sources.load_group(reference))
+    if predict is not None:
+        target = predicting.target_of(predict, over)
+        results = named if references else sources.last_sweep()
+        found = predicting.predictions(results, part, target, weak)
+        if not references:
+            found = [predicting.with_earlier_trials_noted(each) for each in found]
+        predicting.report(found, limit, as_json, html)
+        return
     study = analysis.scaling(
         _completed(named if references else sources.last_sweep(), part), over, weak
     )

@@ -11,11 +11,13 @@ from taucmd.analysis.comparison import Comparison
 from taucmd.analysis.efficiency import efficiency
 from taucmd.analysis.findings import Overhead, findings
 from taucmd.analysis.narrowing import NO_RHYTHM
+from taucmd.analysis.prediction import Prediction
 from taucmd.analysis.scaling import Series
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
-from taucmd.report import studies, views
+from taucmd.report import predictions, studies, views
 from taucmd.report.page.page_data import MAX_LINES, page_data
+from taucmd.report.page.prediction_data import prediction_data
 from taucmd.report.query import Query
 from taucmd.report.text import overview, resource_notes
 from taucmd.report.text.optional_tables import Table
@@ -110,3 +112,14 @@ def scaling_page(study: list[Series], limit: int) -> str:
             title=studies.series_title(series), limiters=entry["limiters"][: limit or None]
         )
     return _render("scaling.html", data, title="Scaling", facts=f"over {study[0].over}")
+
+
+def prediction_page(study: list[Prediction], limit: int) -> str:
+    data = [prediction_data(found, limit) for found in study]
+    more = f" {len(study) - 1} more series below." if study[1:] else ""
+    return _render(
+        "prediction.html",
+        data,
+        title=predictions.conclusion(study[0]),
+        facts=predictions.basis(study[0]) + more,
+    )
