@@ -11,6 +11,7 @@ import numpy as np
 
 from taucmd.data.columns import Flags, Floats, Ints
 
+OTHERS = "[small functions]"  # the sum of those that are too many to follow
 _UNSTEADY = 0.03  # how much the ratio of two exact times differs between runs, at least
 _CLEAR = 3.0  # standard errors
 _ODDS_OF_OWN_LAW = 0.025

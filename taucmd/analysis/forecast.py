@@ -6,9 +6,9 @@ import numpy as np
 
 from taucmd.analysis import growth
 from taucmd.analysis.confidence import LEVEL
-from taucmd.analysis.families import Timings, families, trend
+from taucmd.analysis.families import OTHERS, Timings, families, trend
 from taucmd.analysis.growth import DRAWS, Fit, Measured, Model
-from taucmd.data.columns import Floats
+from taucmd.data.columns import Floats, sum_by
 
 # What no run can show: how far the time strays from its model beyond the sizes that were measured.
 _UNSEEN_DRIFT = 0.06  # for each factor of e in the size or the time, as a random walk
@@ -45,7 +45,7 @@ class Forecast:
     @property
     def dominant(self) -> FunctionForecast | None:
         """The one that takes the most, unless another may."""
-        return self.functions[0] if self.functions[0].chance_of_most >= _SURE else None
+        return next((each for each in self.functions if each.chance_of_most >= _SURE), None)
 
 
 def _estimate(size: float, seconds: float, draws: Floats) -> Estimate:
@@ -58,7 +58,7 @@ def measured(timings: Timings, members: list[int]) -> Measured:
     sizes, size, runs = np.unique(timings.sizes, return_inverse=True, return_counts=True)
     seconds = timings.seconds[members].sum(axis=0)
     means = np.bincount(size, seconds) / runs
-    squares = np.bincount(size, (seconds - means[size]) ** 2)
+    squares = sum_by(size, (seconds - means[size]) ** 2, len(sizes))
     whole = np.bincount(size, timings.seconds.sum(axis=0)) / runs
     counting = np.minimum(_JITTER, _JITTER_SHARE * whole) ** 2
     if sampled := [member for member in members if timings.is_sampled[member]]:
@@ -136,7 +136,8 @@ def forecast(timings: Timings, target: float, others: Floats) -> Forecast:
         for one in members:
             models[one], draws[one] = each[one]
 
-    wins = np.bincount(np.argmax(list(draws.values()), axis=0), minlength=len(draws))
+    rivals = [0 * each if timings.names[one] == OTHERS else each for one, each in draws.items()]
+    wins = np.bincount(np.argmax(rivals, axis=0), minlength=len(draws))
     functions = [
         FunctionForecast(
             timings.names[one],

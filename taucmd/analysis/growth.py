@@ -168,7 +168,7 @@ def posteriors(
     whitening = np.linalg.inv(np.linalg.cholesky(covariances))
     rows, white = designs @ whitening.transpose(0, 2, 1)[:, None], whitening @ values
     precision = rows @ rows.swapaxes(-1, -2) + np.eye(designs.shape[1])
-    spread = np.linalg.inv(precision)
+    spread = np.linalg.inv(precision).astype(np.float64)
     means = spread @ (rows @ white[:, None, :, None])
     misses = white[:, None] - (means.swapaxes(-1, -2) @ rows)[:, :, 0]
     squares = (misses**2).sum(axis=-1) + (means**2).sum(axis=(-1, -2))

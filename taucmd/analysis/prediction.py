@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from taucmd.analysis import scaling
-from taucmd.analysis.families import Timings
+from taucmd.analysis.families import OTHERS, Timings
 from taucmd.analysis.forecast import Forecast
 from taucmd.analysis.runs import by_name, common_names
 from taucmd.analysis.soundness import FEWEST_SIZES, Rehearsal, Unsound, sound_forecast
@@ -20,7 +20,7 @@ from taucmd.data.functions import Role
 from taucmd.errors import TauError, UsageError
 
 LAUNCH, LAST_RANK = "[launch and exit]", "[waiting for the last rank]"
-WHOLE_RUN, OTHERS = "[the whole run]", "[small functions]"
+WHOLE_RUN = "[the whole run]"
 _MOST_FUNCTIONS = 100
 _START_UP = (Role.MPI_START_OR_END, Role.SHMEM_START_OR_END)
 _REPEAT = 3
@@ -184,7 +184,7 @@ def _left_out(walls: list[WallTime]) -> dict[str, list[WallTime]]:
 
 def _sizes_to_run(known: list[float], target: float, are_too_few: bool) -> list[float]:
     """A whole sweep, as a study takes the last one by default."""
-    is_whole = all(size.is_integer() for size in (*known, target))
+    is_whole = all(size % 1 == 0 for size in (*known, target))
     sizes = sorted(known, key=lambda size: abs(math.log(size / target)))[: FEWEST_SIZES + 1]
     near, ratio = sizes[0], target / sizes[0]
     steps = [ratio**0.25, ratio**0.5]
@@ -208,7 +208,7 @@ def _efficiency(smallest: Size, target: float, seconds: float, weak: bool) -> fl
 def _predict(series: scaling.Series, walls: list[WallTime], target: float) -> Prediction:
     axis, runs = series.over, [wall.run for wall in walls]
     is_a_count = _counts_workers(walls, axis) and walls[0].threads == scaling.size_of(runs[0], axis)
-    if is_a_count and not target.is_integer():
+    if is_a_count and target % 1:
         raise UsageError(f"{axis} counts ranks or threads. Give --predict a whole number.")
     left_out = _left_out(walls)
     notes = [f"Left out, as {why}: {_labels(those)}." for why, those in left_out.items()]

@@ -226,7 +226,7 @@ def _figures_json(found: Prediction, forecast: Forecast) -> dict[str, Any]:
 def prediction_json(found: Prediction) -> dict[str, Any]:
     """A series as `scaling --json` has it, and the key `prediction`."""
     none = {"seconds": None, "low": None, "high": None, "dominant": None}
-    figures = {"size": found.target, **none, "functions": [], "curve": []}
+    figures: dict[str, Any] = {"size": found.target, **none, "functions": [], "curve": []}
     problem, rehearsal = found.problem, found.rehearsal
     return {
         **asdict(found.series),
