@@ -53,6 +53,12 @@ def _many_small(random):
     }
 
 
+def _flat_cube(random):
+    """Thirty functions share two samples at the smallest size."""
+    weights = random.dirichlet(np.ones(30))
+    return {f"f{n}": lambda x, w=w: w * (0.2 * x**3 + 0.005) for n, w in enumerate(weights)}
+
+
 def _start_up(random):
     start, power = random.uniform(0.3, 2), random.choice([1, 2])
     return {"MPI_Init": lambda x: start, "kernel": lambda x: x**power}
@@ -82,6 +88,7 @@ SCENARIOS = {
     "strong scaling": Scenario(_RANKS, _strong),
     "weak scaling": Scenario(_RANKS, _weak),
     "small sampled functions": Scenario(_SIZES, _many_small, sample=0.005),
+    "a short run with a flat profile": Scenario((8, 11, 14, 17, 20), _flat_cube, sample=0.007),
     "a constant start-up": Scenario(_SIZES, _start_up, sample=0.005, noise=0.06),
     "caches that fill up": Scenario(_SIZES, _caches),
     "a function that is hidden at small sizes": Scenario(_SIZES, _hidden, sample=0.005),

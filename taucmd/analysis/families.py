@@ -13,7 +13,7 @@ from taucmd.data.columns import Flags, Floats, Ints
 
 OTHERS = "[small functions]"  # the sum of those that are too many to follow
 _UNSTEADY = 0.03  # how much the ratio of two exact times differs between runs, at least
-_CLEAR = 3.0  # standard errors
+_CLEAR = 3.3  # standard errors
 _ODDS_OF_OWN_LAW = 0.025
 _LIKELY_SLOPE = 0.5  # how much two members' exponents differ, where the runs cannot tell
 
@@ -59,6 +59,15 @@ class Trend:
         return math.sqrt(self.level_variance + slope_squared * (math.log(size) - self.centre) ** 2)
 
 
+def discount_for_few(counts: Floats) -> float:
+    """One sample where a tenth was expected is three standard errors, and yet no surprise. This is
+    the root of a table's likelihood-ratio statistic, which knows that, over Pearson's; at most 1."""
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum() + 1e-12
+    pearson = ((counts - expected) ** 2 / expected).sum()
+    ratio = 2 * (counts * np.log(np.maximum(counts, 1e-12) / expected)).sum()
+    return math.sqrt(max(ratio, 0) / pearson) if pearson > max(ratio, 1) else 1
+
+
 def trend(timings: Timings, one: int, others: list[int]) -> Trend:
     """Of one function beside the sum of others."""
     own = timings.seconds[one]
@@ -82,23 +91,23 @@ def trend(timings: Timings, one: int, others: list[int]) -> Trend:
     between = weights @ (at_size[size] - weights @ ratios / weights.sum()) ** 2
     uneven = math.sqrt(between) - math.sqrt(len(levels))
     surprise = max(abs(slope) * math.sqrt(leverage), uneven)
+    if timings.is_sampled[one]:
+        counts = [np.bincount(size, each / sample) for each in (own, both - own)]
+        surprise *= discount_for_few(np.array(counts))
     return Trend(float(centre), 1 / weights.sum(), float(slope), 1 / leverage, float(surprise))
 
 
 def families(timings: Timings, largest_first: Ints) -> list[list[int]]:
-    """Each function joins the likeliest family of its kind that it does not clearly differ from."""
+    """Each function joins the first family of its kind that it does not clearly differ from.
+
+    To choose the one that fits best would sort small functions by their luck, and bend both."""
     found: list[list[int]] = []
-    totals = timings.seconds.sum(axis=1)
     kinds = list(zip(timings.is_start_up, timings.is_sampled, strict=True))
     for one in largest_first.tolist():
-        choices = []
         for members in found:
-            if kinds[members[0]] != kinds[one]:
-                continue
-            if (surprise := trend(timings, one, members).surprise) < _CLEAR:
-                choices.append((math.log(totals[members].sum()) - surprise**2 / 2, members))
-        if choices:
-            max(choices)[1].append(one)
+            if kinds[members[0]] == kinds[one] and trend(timings, one, members).surprise < _CLEAR:
+                members.append(one)
+                break
         else:
             found.append([one])
     return found

@@ -15,6 +15,8 @@ _UNSEEN_DRIFT = 0.06  # for each factor of e in the size or the time, as a rando
 _UNSEEN_BEND = 0.04  # of the exponent
 # A time this small can be an interrupt, and shows no growth.
 _JITTER, _JITTER_SHARE = 0.002, 0.001  # seconds, and of the run; the smaller counts
+_NEAR = 1.5
+_HIDES = 0.1  # of a family: the growth of a larger member shows in the family's own time
 _SURE = 0.8
 _SUSPECT = 0.06  # the chance of outgrowing its family from which a member also gets its own fit
 
@@ -41,6 +43,7 @@ class Forecast:
     estimate: Estimate  # of one whole run
     curve: list[Estimate]  # the same at the other sizes that were asked for
     functions: list[FunctionForecast]  # the longest first; they add up to the run
+    chance_of_near: float  # that the run is within a factor of _NEAR of its estimate
 
     @property
     def dominant(self) -> FunctionForecast | None:
@@ -81,13 +84,10 @@ def measured(timings: Timings, members: list[int]) -> Measured:
 def _of_a_run(fit: Fit, sizes: Floats, asked: Floats, luck: Floats) -> Floats:
     """The draws of a fit, with what sets one run at each size apart from its model."""
     near = sizes[[growth.nearest(sizes, size) for size in asked]]
-    distance = np.abs(np.log(asked / near))
-    # Twice the edge of a cube is eight times the memory, and the time tells that.
-    there, here = fit.model.at(asked), fit.model.at(near)
-    grown = np.log(np.maximum(there, 1e-12) / np.maximum(here, 1e-12))
-    walked = np.maximum(distance, np.minimum(np.abs(grown), 3 * distance))
+    apart = np.log(asked / near)
+    walked = growth.distance(apart, fit.model.at(asked), fit.model.at(near))
     variance = (fit.drift[:, None] ** 2 + _UNSEEN_DRIFT**2) * walked
-    variance += (_UNSEEN_BEND * distance) ** 2 + fit.noise[:, None] ** 2
+    variance += (_UNSEEN_BEND * apart) ** 2 + fit.noise[:, None] ** 2
     draws: Floats = fit.draws * np.exp(np.sqrt(variance) * luck[:, None])
     return draws
 
@@ -111,7 +111,7 @@ def _family(
         odds = share * np.exp(min(beside.doubt_at(asked[0]), 3) * random.standard_normal(DRAWS))
         draws = together[:, 0] * odds / (odds + 1 - share)
         # A small function that seems to gain on the others may be what takes over.
-        if share < 0.5 and (chance := beside.chance_to_outgrow(asked[0])) > _SUSPECT:
+        if share < _HIDES and (chance := beside.chance_to_outgrow(asked[0])) > _SUSPECT:
             is_apart, (_, alone) = random.random(DRAWS) < chance, fitted([one])
             whole[is_apart] += np.maximum(alone - share * together, 0)[is_apart]
             draws[is_apart] = alone[is_apart, 0]
@@ -151,4 +151,5 @@ def forecast(timings: Timings, target: float, others: Floats) -> Forecast:
     functions.sort(key=lambda function: -function.estimate.seconds)
     totals = np.sum([model.at(asked) for model in models.values()], axis=0)
     first, *curve = map(_estimate, asked, totals, whole.T)
-    return Forecast(first, curve, functions)
+    is_near = (first.seconds / _NEAR < whole[:, 0]) & (whole[:, 0] < first.seconds * _NEAR)
+    return Forecast(first, curve, functions, float(is_near.mean()))

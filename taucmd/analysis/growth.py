@@ -68,7 +68,7 @@ _TERMS = {CONSTANT: (0, 0), **_COMMON, **_RARE}
 
 # Standard deviations as shares of the time, with their priors. Drift is for each factor of e.
 _NOISES = {0.005: 1, 0.015: 2, 0.04: 3, 0.1: 2, 0.25: 1, 0.6: 0.3}
-_DRIFTS = {0.01: 4, 0.04: 4, 0.1: 1.5, 0.3: 0.2}
+_DRIFTS = {0.01: 3, 0.04: 4, 0.1: 3, 0.25: 0.5}
 _RESOLUTION = 0.003  # of the time nearest the target: what is much smaller says little about it
 _MOST_NEGATIVE = -1.5  # standard errors: a model with such a coefficient has next to no weight
 _AGREES = 0.1  # two times that differ by a smaller share
@@ -137,6 +137,14 @@ def nearest(sizes: Floats, target: float) -> int:
     return int(np.abs(np.log(sizes / target)).argmin())
 
 
+def distance(apart: Floats, there: Floats, here: Floats) -> Floats:
+    """How far a program can drift between two sizes, given the logarithm of their ratio and their
+    times. Twice the edge of a cube is eight times the memory, and the time tells that."""
+    grown = np.log(np.maximum(there, 1e-12) / np.maximum(here, 1e-12))
+    found: Floats = np.clip(np.abs(grown), np.abs(apart), 3 * np.abs(apart))
+    return found
+
+
 def _errors(data: Measured, anchor: int) -> tuple[Floats, Floats, Floats, Floats]:
     """For each pair of a noise and a drift: those two, the covariance of the means, and the
     logarithm of the pair's weight given how the repeats differ."""
@@ -150,7 +158,8 @@ def _errors(data: Measured, anchor: int) -> tuple[Floats, Floats, Floats, Floats
     # A size whose repeats differ by more than the others' has met a disturbance, and counts less.
     of_a_run = np.maximum(of_a_run, data.squares / data.runs)
     # The drift is a random walk that starts at the size nearest the target.
-    steps = np.log(data.sizes / data.sizes[anchor])
+    apart = np.log(data.sizes / data.sizes[anchor])
+    steps = np.sign(apart) * distance(apart, data.means + floor, data.means[anchor] + floor)
     walk = np.minimum.outer(np.abs(steps), np.abs(steps)) * (np.outer(steps, steps) > 0)
     covariance = drift[:, None, None] ** 2 * walk * np.outer(data.means, data.means)
     covariance += (of_a_run / data.runs)[:, :, None] * np.eye(len(steps))

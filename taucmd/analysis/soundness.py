@@ -12,7 +12,8 @@ from taucmd.analysis.sweep_commands import size_text
 FEWEST_SIZES = 4
 _FARTHEST = 100  # times the nearest size
 _WORST_MISS = 0.2
-_WIDEST = 4  # the interval's upper end over its lower one
+_WIDEST = 8  # the interval's upper end over its lower one
+_LEAST_CHANCE = 0.6  # that the run is near the figure
 _CURVE_POINTS = 40
 
 
@@ -92,10 +93,8 @@ def sound_forecast(timings: Timings, axis: str, target: float) -> tuple[Forecast
     found = forecast(timings, target, np.geomspace(ends.min(), ends.max(), _CURVE_POINTS))
     _check_fit(timings, axis, found)
     rehearsal = _rehearse(timings, axis, target)
-    if found.estimate.high > _WIDEST * found.estimate.low:
+    if found.chance_of_near < _LEAST_CHANCE or found.estimate.high > _WIDEST * found.estimate.low:
         raise Unsound(
-            "uncertain",
-            f"the fit is too loose. Models that fit these trials differ there by more than a "
-            f"factor of {_WIDEST}.",
+            "uncertain", "the fit is too loose. Models that fit these trials are far apart there."
         )
     return found, rehearsal

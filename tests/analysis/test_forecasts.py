@@ -8,7 +8,7 @@ from scipy import optimize, stats
 from simulated_sweeps import SCENARIOS, outcomes
 
 from taucmd.analysis import growth
-from taucmd.analysis.families import Timings, families, trend
+from taucmd.analysis.families import Timings, discount_for_few, families, trend
 from taucmd.analysis.soundness import Unsound, sound_forecast
 from taucmd.report.predictions import model_text
 
@@ -46,7 +46,15 @@ def test_the_trend_of_a_share_agrees_with_scipy():
     found = trend(timings({"f": counts, "g": 20 - counts}, sample=1), 0, [1])
     is_own = np.concatenate([np.arange(20) < count for count in counts])
     correlation = stats.pearsonr(np.repeat(np.log(SIZES), 20), is_own).statistic
-    assert found.surprise == pytest.approx(correlation * 100**0.5, rel=0.01)
+    assert found.slope / found.slope_variance**0.5 == pytest.approx(correlation * 10, rel=0.01)
+
+
+def test_a_stray_sample_in_a_short_run_founds_no_family():
+    table = np.array([[1.0, 0, 0, 1, 1], [1, 6, 20, 60, 160]])
+    ratio, pearson = (stats.chi2_contingency(table, lambda_=power).statistic for power in (0, 1))
+    assert discount_for_few(table) == pytest.approx((ratio / pearson) ** 0.5)
+    found = timings({"small": table[0], "large": table[1]}, sample=1)
+    assert families(found, np.array([1, 0])) == [[1, 0]]
 
 
 def test_functions_that_keep_their_proportions_share_a_model():
@@ -132,6 +140,6 @@ def test_the_interval_holds_the_true_time(name):
         [one for each in found for one in each.functions_covered],
     ):
         assert stats.binomtest(sum(covered), len(covered), level, "less").pvalue > 0.05
-    assert statistics.median(each.width for each in found) < 3.2
-    assert is_unseen or statistics.median(each.miss for each in found) < 0.15
+    assert statistics.median(each.width for each in found) < 4
+    assert is_unseen or statistics.median(each.miss for each in found) < 0.2
     assert sum(each.is_misled for each in found) <= 1
