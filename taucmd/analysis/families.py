@@ -13,7 +13,8 @@ from taucmd.data.columns import Flags, Floats, Ints
 
 OTHERS = "[small functions]"  # the sum of those that are too many to follow
 _UNSTEADY = 0.03  # how much the ratio of two exact times differs between runs, at least
-_CLEAR = 3.3  # standard errors
+LARGE = 0.1  # of a family
+_CLEAR, _PROBABLE = 3.3, 1.8  # standard errors
 _ODDS_OF_OWN_LAW = 0.025
 _LIKELY_SLOPE = 0.5  # how much two members' exponents differ, where the runs cannot tell
 
@@ -61,7 +62,7 @@ class Trend:
 
 def discount_for_few(counts: Floats) -> float:
     """One sample where a tenth was expected is three standard errors, and yet no surprise. This is
-    the root of a table's likelihood-ratio statistic, which knows that, over Pearson's; at most 1."""
+    the root of a table's likelihood-ratio statistic, which knows that, over Pearson's."""
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum() + 1e-12
     pearson = ((counts - expected) ** 2 / expected).sum()
     ratio = 2 * (counts * np.log(np.maximum(counts, 1e-12) / expected)).sum()
@@ -111,3 +112,16 @@ def families(timings: Timings, largest_first: Ints) -> list[list[int]]:
         else:
             found.append([one])
     return found
+
+
+def parted(timings: Timings, members: list[int]) -> list[list[int]]:
+    """A family without the large members that probably differ from the rest, then each of those."""
+    totals = timings.seconds.sum(axis=1)
+    rest, apart = list(members), []
+    for one in reversed(members):
+        others = [other for other in rest if other != one]
+        is_large = totals[one] >= LARGE * totals[members].sum()
+        if others and is_large and trend(timings, one, others).surprise > _PROBABLE:
+            rest = others
+            apart.append([one])
+    return [rest, *apart]

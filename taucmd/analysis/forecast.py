@@ -1,14 +1,15 @@
 """The time of a run and of its functions at a size that was not run, from their models."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from taucmd.analysis import growth
 from taucmd.analysis.confidence import LEVEL
-from taucmd.analysis.families import OTHERS, Timings, families, trend
+from taucmd.analysis.families import LARGE, OTHERS, Timings, families, parted, trend
 from taucmd.analysis.growth import DRAWS, Fit, Measured, Model
-from taucmd.data.columns import Floats, sum_by
+from taucmd.data.columns import Floats, Ints, sum_by
 
 # What no run can show: how far the time strays from its model beyond the sizes that were measured.
 _UNSEEN_DRIFT = 0.06  # for each factor of e in the size or the time, as a random walk
@@ -16,7 +17,6 @@ _UNSEEN_BEND = 0.04  # of the exponent
 # A time this small can be an interrupt, and shows no growth.
 _JITTER, _JITTER_SHARE = 0.002, 0.001  # seconds, and of the run; the smaller counts
 _NEAR = 1.5
-_HIDES = 0.1  # of a family: the growth of a larger member shows in the family's own time
 _SURE = 0.8
 _SUSPECT = 0.06  # the chance of outgrowing its family from which a member also gets its own fit
 
@@ -33,6 +33,7 @@ class Estimate:
 class FunctionForecast:
     name: str
     model: Model
+    is_shared: bool  # whether that is a share of its family's model
     measured: list[float]  # its mean seconds at each size
     estimate: Estimate
     chance_of_most: float  # that no other takes longer
@@ -92,30 +93,48 @@ def _of_a_run(fit: Fit, sizes: Floats, asked: Floats, luck: Floats) -> Floats:
     return draws
 
 
+def _fitted_families(
+    timings: Timings, largest_first: Ints, asked: Floats, random: np.random.Generator
+) -> Iterator[tuple[list[int], Fit]]:
+    for members in families(timings, largest_first):
+        fit = growth.fit(measured(timings, members), asked, random)
+        # A sum that follows no plain law is likely to mix two, so less evidence parts them.
+        parts = [members] if fit.model.is_plain else parted(timings, members)
+        if len(parts) == 1:
+            yield members, fit
+        else:
+            yield from (
+                (part, growth.fit(measured(timings, part), asked, random)) for part in parts
+            )
+
+
 def _family(
-    timings: Timings, members: list[int], asked: Floats, luck: Floats, random: np.random.Generator
+    timings: Timings,
+    members: list[int],
+    fit: Fit,
+    asked: Floats,
+    luck: Floats,
+    random: np.random.Generator,
 ) -> tuple[Floats, dict[int, tuple[Model, Floats]]]:
     """Draws of a family's time at each size; each member's model, and its draws at the first."""
-
-    def fitted(these: list[int]) -> tuple[Model, Floats]:
-        fit = growth.fit(measured(timings, these), asked, random)
-        return fit.model, _of_a_run(fit, np.unique(timings.sizes), asked, luck)
-
-    model, together = fitted(members)
+    sizes = np.unique(timings.sizes)
+    together = _of_a_run(fit, sizes, asked, luck)
     if len(members) == 1:
-        return together, {members[0]: (model, together[:, 0])}
+        return together, {members[0]: (fit.model, together[:, 0])}
     totals = timings.seconds[members].sum(axis=1)
     whole, found = together.copy(), {}
     for one, share in zip(members, (totals / totals.sum()).tolist(), strict=True):
         beside = trend(timings, one, [other for other in members if other != one])
         odds = share * np.exp(min(beside.doubt_at(asked[0]), 3) * random.standard_normal(DRAWS))
         draws = together[:, 0] * odds / (odds + 1 - share)
-        # A small function that seems to gain on the others may be what takes over.
-        if share < _HIDES and (chance := beside.chance_to_outgrow(asked[0])) > _SUSPECT:
-            is_apart, (_, alone) = random.random(DRAWS) < chance, fitted([one])
+        # A small function that seems to gain on the others may be what takes over. The growth of
+        # a large one shows in the family's own time.
+        if share < LARGE and (chance := beside.chance_to_outgrow(asked[0])) > _SUSPECT:
+            own_fit = growth.fit(measured(timings, [one]), asked, random)
+            alone, is_apart = _of_a_run(own_fit, sizes, asked, luck), random.random(DRAWS) < chance
             whole[is_apart] += np.maximum(alone - share * together, 0)[is_apart]
             draws[is_apart] = alone[is_apart, 0]
-        found[one] = model.times(share), draws
+        found[one] = fit.model.times(share), draws
     return whole, found
 
 
@@ -130,8 +149,10 @@ def forecast(timings: Timings, target: float, others: Floats) -> Forecast:
     whole = np.zeros((DRAWS, len(asked)))
     models: dict[int, Model] = {}
     draws: dict[int, Floats] = {}
-    for members in families(timings, order[means[order].any(axis=1)]):
-        of_family, each = _family(timings, members, asked, luck, random)
+    shared: set[int] = set()
+    for members, fit in _fitted_families(timings, order[means[order].any(axis=1)], asked, random):
+        of_family, each = _family(timings, members, fit, asked, luck, random)
+        shared.update(members if len(members) > 1 else ())
         whole += of_family
         for one in members:
             models[one], draws[one] = each[one]
@@ -142,6 +163,7 @@ def forecast(timings: Timings, target: float, others: Floats) -> Forecast:
         FunctionForecast(
             timings.names[one],
             model,
+            one in shared,
             means[one].tolist(),
             _estimate(target, model.at(asked)[0], draws[one]),
             float(won / DRAWS),

@@ -84,6 +84,12 @@ class Model:
     def at(self, sizes: Floats) -> Floats:
         return sum((factor * term.at(sizes) for factor, term in self.terms), np.zeros(len(sizes)))
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has at most one term beside the constant, and that a whole power."""
+        terms = [term for _, term in self.terms if term != CONSTANT]
+        return len(terms) < 2 and all(t.power.denominator == 1 and not t.logs for t in terms)
+
     def times(self, share: float) -> "Model":
         return Model(tuple((share * factor, term) for factor, term in self.terms))
 

@@ -187,14 +187,16 @@ def _sizes_to_run(known: list[float], target: float, are_too_few: bool) -> list[
     is_whole = all(size % 1 == 0 for size in (*known, target))
     sizes = sorted(known, key=lambda size: abs(math.log(size / target)))[: FEWEST_SIZES + 1]
     near, ratio = sizes[0], target / sizes[0]
-    steps = [ratio**0.25, ratio**0.5]
+    # The second step ends within reach of the target, however far that is.
+    second = min(max(ratio**0.5, ratio / 16), ratio * 16)
+    steps = [second**0.5, second]
     if are_too_few:
         toward = [2**n if ratio > 1 else 2**-n for n in (1, 2, 3, 4)]
         short = [step for step in toward if abs(math.log(step)) < abs(math.log(ratio))]
         steps = [*short, 3 / 4, 1 / 2, 3 / 2, 1 / 4, 2, 3, 4, 5, 6]
     found = set(sizes)
     for step in steps:
-        size = float(f"{near * step:.2g}") if not are_too_few else float(f"{near * step:.12g}")
+        size = float(f"{near * step:.{12 if are_too_few else 2}g}")
         size = float(round(size)) if is_whole else size
         if size > 0 and size != target and not (are_too_few and len(found) > FEWEST_SIZES):
             found.add(size)

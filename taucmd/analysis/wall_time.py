@@ -22,7 +22,7 @@ from taucmd.data.result import Result
 from taucmd.errors import TauError
 
 SHARED_CORES = "cores were shared"
-_BUSY = 0.02  # of the run: a thread that is ready for less needs no core of its own
+_IDLE = 0.05  # of the run: a thread works alone if all others together run for less
 _CROWDED, _LEAST_WAIT = 0.10, 0.05  # of the run, and in seconds
 
 
@@ -88,9 +88,9 @@ def _flaw(whole: Result, profile: Profile, metric: int) -> str:
     if {MISSING_RANKS, DEAD_RANKS} & profile.metadata.shared.keys():
         return "some ranks left no data"
     placements, elapsed = Placements(profile), whole.elapsed or 0
-    waits = placements.waiting
+    waits, running = placements.waiting, placements.ready - placements.waiting
     # A lone thread's wait can be taken out. Where there are more, the others wait for it in turn.
-    if (placements.ready >= _BUSY * elapsed).sum() <= 1:
+    if running.sum() - running.max() < _IDLE * elapsed:
         waits = waits - _in_roles(profile, metric, Role.CORE_WAIT)
     if waits.max() >= max(_CROWDED * elapsed, _LEAST_WAIT):
         return SHARED_CORES

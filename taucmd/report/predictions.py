@@ -13,8 +13,9 @@ from taucmd.analysis.sweep_commands import size_text
 from taucmd.analysis.wording import counted, seconds, short_name
 from taucmd.report.text import tables
 
+SHARED = "* A share of one model for functions whose growth the trials cannot tell apart."
 _DOMINATES = 0.4  # of the run
-_LONGEST_VARIABLE, _LONGEST_NAME, _MOST_SIZES = 5, 60, 6
+_LONGEST_VARIABLE, _LONGEST_NAME, _MOST_SIZES = 5, 60, 5
 
 
 def _term_text(factor: float, term: Term, variable: str) -> str:
@@ -150,7 +151,7 @@ def _functions_table(found: Prediction, forecast: Forecast, limit: int) -> str:
             f"{100 * each.estimate.seconds / forecast.estimate.seconds:.0f}",
             _amount(each.estimate.seconds),
             f"{_amount(each.estimate.low)} to {_amount(each.estimate.high)}",
-            model_text(each.model, variable),
+            model_text(each.model, variable) + ("*" if each.is_shared else " "),
         ]
         for each in shown
     ]
@@ -162,6 +163,8 @@ def _functions_table(found: Prediction, forecast: Forecast, limit: int) -> str:
         spare=["%"],
         fair_name=16,
     )
+    if any(each.is_shared for each in shown):
+        table += f"\n{tables.paragraph(SHARED)}"
     legend = "" if variable == axis else f", where x is {axis}"
     return f"{tables.paragraph(f'{functions_title(found)}{legend}:')}\n{table}"
 
@@ -211,6 +214,7 @@ def _figures_json(found: Prediction, forecast: Forecast) -> dict[str, Any]:
             {
                 "name": each.name,
                 "model": model_text(each.model, found.series.over),
+                "is_shared": each.is_shared,
                 "seconds": each.estimate.seconds,
                 "low": each.estimate.low,
                 "high": each.estimate.high,

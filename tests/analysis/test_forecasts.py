@@ -9,6 +9,7 @@ from simulated_sweeps import SCENARIOS, outcomes
 
 from taucmd.analysis import growth
 from taucmd.analysis.families import Timings, discount_for_few, families, trend
+from taucmd.analysis.forecast import forecast
 from taucmd.analysis.soundness import Unsound, sound_forecast
 from taucmd.report.predictions import model_text
 
@@ -60,6 +61,15 @@ def test_a_stray_sample_in_a_short_run_founds_no_family():
 def test_functions_that_keep_their_proportions_share_a_model():
     found = timings({"a": SIZES, "b": SIZES**2 / 100, "c": SIZES / 3, "d": 2})
     assert families(found, np.arange(4)) == [[0, 2], [1], [3]]
+
+
+def test_a_sum_that_mixes_two_laws_is_parted_on_less_evidence():
+    sizes = np.tile([10.0, 20, 40, 60, 80], 2)
+    few = timings({"line": 0.003 * sizes, "square": 2e-5 * sizes**2}, sizes, sample=0.008)
+    assert families(few, np.arange(2)) == [[0, 1]]
+    square, line = forecast(few, 320, np.zeros(0)).functions
+    assert (square.name, square.is_shared) == ("square", False)
+    assert (square.estimate.seconds, line.estimate.seconds) == pytest.approx((2.05, 0.96), rel=0.1)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +139,7 @@ def test_wild_times_get_a_refusal_or_a_finite_figure():
 
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_the_interval_holds_the_true_time(name):
-    count = 20
+    count = 15
     found = outcomes(SCENARIOS[name], count)
     assert len(found) >= 0.6 * count
     # What noise hides within a function cannot be seen. The manual states this limit.

@@ -53,8 +53,10 @@ def predictions(
 
 def with_earlier_trials_noted(found: "Prediction") -> "Prediction":
     """For the last sweep, which is all that is read unless trials are named."""
+    from taucmd.analysis.soundness import FEWEST_SIZES
+
     labels = [label for point in found.series.points for label in point.trials]
-    if not found.problem or found.problem.kind != "too_few" or "0" in labels:
+    if len(found.series.points) >= FEWEST_SIZES or "0" in labels:
         return found
     note = "Unless trials are named, as in 0-14, only the last sweep is used."
     return replace(found, notes=[*found.notes, note])

@@ -43,6 +43,6 @@ data.forEach((series, index) => {
     column("function", "name"), column("time", "seconds", formatSeconds),
     column("interval from", "low", formatSeconds), column("to", "high", formatSeconds),
     { title: "share", value: (row) => (100 * row.seconds) / found.seconds, format: formatPercent },
-    { ...column("model, in seconds", "model"), style: "" },
+    { title: "model, in seconds", value: (row) => row.model + (row.is_shared ? "*" : ""), style: "" },
   ], found.functions, { sortBy: 1 });
 });

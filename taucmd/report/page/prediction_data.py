@@ -19,6 +19,7 @@ def prediction_data(found: Prediction, limit: int) -> dict[str, Any]:
     return {
         "over": found.series.over,
         "prediction": {**document, "functions": document["functions"][: len(shown)]},
+        "footnote": predictions.SHARED if any(each.is_shared for each in shown) else "",
         "hidden": len(functions) - len(shown),
         "plotted": [each.model.at(along).tolist() for each in shown[:_MOST_PLOTTED]],
         "trials": [
