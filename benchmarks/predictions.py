@@ -39,7 +39,7 @@ _CLOVER_DECK = """*clover
 state 1 density=0.2 energy=1.0
 state 2 density=1.0 energy=2.5 geometry=rectangle xmin=0.0 xmax=5.0 ymin=0.0 ymax=2.0
 x_cells=$n
-y_cells=240
+y_cells=960
 xmin=0.0
 ymin=0.0
 xmax=10.0
@@ -47,7 +47,7 @@ ymax=10.0
 initial_timestep=0.04
 timestep_rise=1.5
 max_timestep=0.04
-end_step=40
+end_step=10
 *endclover
 """
 
@@ -75,6 +75,7 @@ _APPS = {
         (10_000, 20_000, 30_000, 45_000, 60_000),
         '"$0" -s small -g 1000 -p $n -t 1; test $? -le 1',
     ),
+    # The largest grid is that of its own input deck.
     "CloverLeaf, cells along x": App(
         "CloverLeaf_ref/clover_leaf",
         (240, 360, 480, 720, 960),

@@ -14,6 +14,8 @@ _FARTHEST = 100  # times the nearest size
 _WORST_MISS = 0.2
 _WIDEST = 8  # the interval's upper end over its lower one
 _LEAST_CHANCE = 0.6  # that the run is near the figure
+_STEP = 0.07  # how far above the others' trend the nearest size is, if it may be a step
+_MOST_SWAY = 1.6  # the factor by which such a size alone may raise the figure
 _CURVE_POINTS = 40
 
 
@@ -72,16 +74,23 @@ def _check_fit(timings: Timings, axis: str, found: Forecast) -> None:
         )
 
 
-def _rehearse(timings: Timings, axis: str, target: float) -> Rehearsal:
-    size = float(timings.sizes[growth.nearest(timings.sizes, target)])
+def _rehearse(timings: Timings, axis: str, wanted: Estimate) -> Rehearsal:
+    size = float(timings.sizes[growth.nearest(timings.sizes, wanted.size)])
     is_held = timings.sizes == size
-    estimate = forecast(timings.of_runs(~is_held), size, np.zeros(0)).estimate
-    found = Rehearsal(estimate, float(timings.seconds[:, is_held].sum(axis=0).mean()))
+    without = forecast(timings.of_runs(~is_held), size, np.array([wanted.size]))
+    found = Rehearsal(without.estimate, float(timings.seconds[:, is_held].sum(axis=0).mean()))
     if not found.is_inside and abs(found.miss) > _WORST_MISS:
         raise Unsound(
             "poor_fit",
             f"the fit is poor. The time at {axis}={size_text(size)} breaks the trend of the other "
             f"sizes, whose model is {abs(found.miss):.0%} off there.",
+        )
+    # A cache that fills at the last size looks like the start of a steeper law.
+    if found.miss < -_STEP and wanted.seconds > _MOST_SWAY * without.curve[0].seconds:
+        raise Unsound(
+            "uncertain",
+            f"the fit is too loose. Only {axis}={size_text(size)} shows a steeper growth, which "
+            "may be one step or may go on.",
         )
     return found
 
@@ -92,7 +101,7 @@ def sound_forecast(timings: Timings, axis: str, target: float) -> tuple[Forecast
     ends = np.append(timings.sizes, target)
     found = forecast(timings, target, np.geomspace(ends.min(), ends.max(), _CURVE_POINTS))
     _check_fit(timings, axis, found)
-    rehearsal = _rehearse(timings, axis, target)
+    rehearsal = _rehearse(timings, axis, found.estimate)
     if found.chance_of_near < _LEAST_CHANCE or found.estimate.high > _WIDEST * found.estimate.low:
         raise Unsound(
             "uncertain", "the fit is too loose. Models that fit these trials are far apart there."

@@ -153,3 +153,9 @@ def test_the_interval_holds_the_true_time(name):
     assert statistics.median(each.width for each in found) < 4
     assert is_unseen or statistics.median(each.miss for each in found) < 0.2
     assert sum(each.is_misled for each in found) <= 1
+
+
+def test_a_step_at_the_largest_size_is_not_taken_for_a_law():
+    sizes = np.tile([4.0, 8, 16, 32, 64], 3)
+    with pytest.raises(Unsound, match="Only n=64 shows a steeper growth"):
+        sound_forecast(timings({"f": sizes * (1 + 0.22 * (sizes / 64) ** 2.3)}, sizes), "n", 256)
