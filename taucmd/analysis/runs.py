@@ -5,14 +5,16 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from taucmd.analysis import sampling_error, summary
+from taucmd.analysis import calltree, sampling_error, summary
 from taucmd.analysis.short_names import display_names
 from taucmd.data.code import Build
-from taucmd.data.columns import Floats
+from taucmd.data.columns import Floats, sum_by
+from taucmd.data.forest import Forest
 from taucmd.data.functions import Function
 from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
@@ -25,7 +27,18 @@ _POSITION = re.compile(r"(\[OpenMP )(?:line|region) (\d+)\]$|^(OpenMP .*:|Loop: 
 _GCC_BODY = re.compile(r"\._omp_fn\.\d+$")
 _LAMBDA = re.compile(r"\{lambda\(.*?\)#\d+\}|\$_\d+")
 
+_MOST_PATHS, _NEGLIGIBLE = 1000, 1e-4  # of the run
+
 Pairs = list[tuple[Function, Function]]
+
+
+class CallPath(NamedTuple):
+    """For the mean rank."""
+
+    parent: int  # its place in the list, which is an earlier one; -1 for a root
+    function: Function
+    exclusive: float
+    inclusive: float
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,7 @@ class Run:
     builds: list[Build] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)
     part: str = ""  # what it was narrowed to
+    paths: list[CallPath] = field(default_factory=list)  # the heaviest
 
     @property
     def was_run_here(self) -> bool:
@@ -59,6 +73,27 @@ def _most_of_a_thread(profile: Profile, metric: int) -> Floats:
     for _, rows in profile.flat.each_group("Reading"):
         np.maximum.at(most, rows.item, rows.exclusive[:, metric])
     return most
+
+
+def _heaviest_paths(profile: Profile, metric: int) -> list[CallPath]:
+    totals, count = profile.summaries.tree, len(profile.paths)
+    exclusive, inclusive = (
+        sum_by(totals.item, values[:, metric], count) / profile.rank_count
+        for values in (totals.exclusive, totals.inclusive)
+    )
+    is_there = np.bincount(totals.item, minlength=count) > 0
+    forest = Forest(np.where(is_there, calltree.rejoined(profile.paths, is_there)[0], -1))
+    weights = forest.least_from_root(inclusive)
+    kept = np.lexsort((forest.depth, -weights))[:_MOST_PATHS]
+    kept = kept[weights[kept] > _NEGLIGIBLE * exclusive.sum()]
+    places = {-1: -1} | {path: place for place, path in enumerate(kept.tolist())}
+    functions = profile.paths.function
+    return [
+        CallPath(
+            places[forest.parent[p]], profile.functions[functions[p]], exclusive[p], inclusive[p]
+        )
+        for p in kept.tolist()
+    ]
 
 
 def as_run(result: Result, metric: str | None = None) -> Run:
@@ -79,7 +114,8 @@ def as_run(result: Result, metric: str | None = None) -> Run:
     texts = {path: sys.intern(text) for path, text in profile.read_sources().items()}
     code = (profile.code.builds, texts)
     part = ", in ".join(result.part)
-    return Run(result.label, record, result.elapsed, profile.rank_count, *figures, *code, part)
+    run = Run(result.label, record, result.elapsed, profile.rank_count, *figures, *code, part)
+    return replace(run, paths=_heaviest_paths(profile, column))
 
 
 def parts_note(runs: Sequence[Run]) -> str:

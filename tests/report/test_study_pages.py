@@ -21,3 +21,26 @@ def test_comparison_and_scaling_open_with_their_conclusions(work, open_page):
     assert page.all("img, b") == []
     page.emulate(400)
     assert not page.is_too_wide()
+
+
+def test_a_prediction_shows_its_fit(work, open_page):
+    for ranks in (1, 2, 4, 8):
+        run = write_run(work / "run", [{"f": 16e6 / ranks, HOSTILE: 1e6}] * ranks)
+        work.ask("trial", "import", run)
+    page = open_page("trial", "scaling", "--predict", "ranks=32")
+    assert page.text("h1").startswith("At ranks=32, a run should take about 1.5")
+    assert page.texts("section p")[0].startswith(f"{HOSTILE} will dominate")
+    assert page.column("section-1", 1) == [HOSTILE, "f"]
+    assert page.column("section-1", 6)[1] == "16/ranks"
+    assert page.texts("#section-0 .legend > span") == [
+        "trials",
+        "model",
+        "95% interval",
+        "predicted",
+    ]
+    assert len(page.all("#section-0 circle")) == 5
+    assert not page.all("img")
+
+    page = open_page("trial", "scaling", "0-2", "--predict", "ranks=32", status=1)
+    assert page.text("h1").startswith("No prediction for ranks=32: too few sizes.")
+    assert len(page.all("circle")) == 3
