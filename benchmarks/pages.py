@@ -14,7 +14,8 @@ RANKS, PATHS, ROUNDS = 100_000, 300, 5
 # From the click to the end of the first frame that is drawn after it.
 _TIMED_CLICK = """const [link, done] = arguments;
 const start = performance.now();
-const afterFrame = () => requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+const finish = () => done(performance.now() - start);
+const afterFrame = () => requestAnimationFrame(() => setTimeout(finish));
 addEventListener("hashchange", afterFrame, { once: true });
 link.click();"""
 _CLICKS = (

@@ -134,7 +134,7 @@ def scaling_sentence(series: Series) -> str:
     worst = series.limiters[0]
     return (
         f"{sentence}. The largest loss is in {short_name(worst.name, _NAME_ROOM)}, which takes "
-        f"{seconds(worst.lost)} more there than with perfect scaling."
+        f"{seconds(worst.lost)} more at {last.size:g} than with perfect scaling."
     )
 
 

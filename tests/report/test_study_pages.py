@@ -16,7 +16,7 @@ def test_comparison_and_scaling_open_with_their_conclusions(work, open_page):
 
     page = open_page("trial", "scaling")
     assert page.text("h1").startswith("Scaling stops after ranks=2: the efficiency falls to 0.62")
-    assert "which takes 0.75 s more" in page.text("h1")
+    assert "which takes 0.75 s more at 4" in page.text("h1")
     assert len(page.all("circle")) == 6
     assert page.all("img, b") == []
     page.emulate(400)

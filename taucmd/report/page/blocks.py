@@ -19,6 +19,7 @@ class Table:
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     numbers: list[int]  # the columns that hold numbers
+    first: int = 30  # rows are shown until the reader asks for all; 0 for all
     kind: str = "table"
 
 

@@ -1,6 +1,7 @@
 """The page of a comparison or of a race."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from taucmd.analysis.comparison import Comparison
 from taucmd.analysis.path_changes import path_changes
@@ -11,7 +12,7 @@ from taucmd.report import studies
 from taucmd.report.page import blocks
 from taucmd.report.page.blocks import Axis, Block, Chart, Point, Series, Table, Text, heading
 
-_MOST_FUNCTIONS, _NAME_ROOM = 1000, 120
+_MOST_FUNCTIONS, _NAME_ROOM, _FRAME_ROOM = 1000, 120, 70
 
 
 def _cause(comparison: Comparison, unit: str) -> str:
@@ -43,14 +44,16 @@ def comparison_blocks(comparison: Comparison, unit: str, limit: int) -> Iterator
             "Callers are above what they call. A frame is as wide as the larger of its two values, "
             "and the more it changed itself, the stronger its colour. Click one to zoom."
         )
-        yield blocks.Flame(frames, unit)
+        names = short_names([frame.name for frame in frames], _FRAME_ROOM)
+        shortened = [replace(frame, name=name) for frame, name in zip(frames, names, strict=True)]
+        yield blocks.Flame(shortened, unit)
     yield heading("Functions, for the mean rank")
-    if shown := comparison.functions[: limit or _MOST_FUNCTIONS]:
+    if shown := comparison.functions[:_MOST_FUNCTIONS]:
         names = short_names([each.name for each in shown], _NAME_ROOM)
         rows = [[n, *studies.function_cells(each)] for n, each in zip(names, shown, strict=True)]
-        yield Table(["function", *studies.function_headers(unit)], rows, [1, 2, 3, 4])
+        yield Table(["function", *studies.function_headers(unit)], rows, [1, 2, 3, 4], limit)
         hidden = len(comparison.functions) - len(shown)
-        yield Text(f"{hidden:,} more changed less. --limit 0 shows them." if hidden else "")
+        yield Text(f"{hidden:,} more changed less. --json has them." if hidden else "")
     else:
         yield Text("A baseline has no functions to compare.")
     yield heading("The time of each run")

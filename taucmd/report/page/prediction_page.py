@@ -49,7 +49,7 @@ def _whole_run(found: Prediction) -> Iterator[Series]:
 
 
 def _functions(found: Prediction, forecast: Forecast, limit: int) -> Iterator[Block]:
-    shown, over = forecast.functions[: limit or None], found.series.over
+    shown, over = forecast.functions, found.series.over
     names = short_names([each.name for each in shown], _NAME_ROOM)
     rows = [
         [
@@ -62,11 +62,9 @@ def _functions(found: Prediction, forecast: Forecast, limit: int) -> Iterator[Bl
     ]
     yield heading(predictions.functions_title(found))
     yield Table(
-        ["function", "time", "from", "to", "share", "model, in seconds"], rows, [1, 2, 3, 4]
+        ["function", "time", "from", "to", "share", "model, in seconds"], rows, [1, 2, 3, 4], limit
     )
     yield Text(predictions.SHARED if any(each.is_shared for each in shown) else "")
-    hidden = len(forecast.functions) - len(shown)
-    yield Text(f"{hidden:,} more take less. --limit 0 shows them." if hidden else "")
     along = [each.size for each in forecast.curve]
     models = [
         Series(name, points(along, each.model.at(np.array(along)).tolist()), "line")

@@ -17,7 +17,7 @@ from taucmd.report.page.blocks import (
     study_page,
 )
 
-_NAME_ROOM = 60
+_NAME_ROOM, _MOST_PLOTTED = 60, 6
 
 
 def _blocks(series: scaling.Series, limit: int, is_alone: bool) -> Iterator[Block]:
@@ -30,16 +30,20 @@ def _blocks(series: scaling.Series, limit: int, is_alone: bool) -> Iterator[Bloc
     yield Chart(across, Axis("speedup", log=True), [measured, perfect])
     headers, rows = studies.points_table(series)
     yield Table(headers, rows, list(range(len(headers))))
-    if shown := series.limiters[: limit or None]:
+    if shown := series.limiters:
         names = short_names([each.name for each in shown], _NAME_ROOM)
         lines = [
             Series(n, points(sizes, each.seconds)) for n, each in zip(names, shown, strict=True)
         ]
         yield heading("Functions that stop scaling")
-        yield Chart(across, Axis("seconds in the thread that has most", from_zero=True), lines)
+        yield Chart(
+            across,
+            Axis("seconds in the thread that has most", from_zero=True),
+            lines[:_MOST_PLOTTED],
+        )
         headers, rows = studies.limiters_table(series, shown)
         rows = [[name, *row] for name, row in zip(names, rows, strict=True)]
-        yield Table([headers[-1], *headers[:-1]], rows, list(range(1, len(headers))))
+        yield Table([headers[-1], *headers[:-1]], rows, list(range(1, len(headers))), limit)
 
 
 def scaling_page(study: list[scaling.Series], limit: int) -> str:

@@ -221,6 +221,6 @@ export interface Frame {
 
 export type Block =
   | { kind: "heading" | "paragraph" | "code"; text: string }
-  | { kind: "table"; headers: string[]; rows: string[][]; numbers: number[] }
+  | { kind: "table"; headers: string[]; rows: string[][]; numbers: number[]; first: number }
   | { kind: "chart"; x: Axis; y: Axis; series: Series[] }
   | { kind: "flame"; frames: Frame[]; unit: string };

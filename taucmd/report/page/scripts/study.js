@@ -51,7 +51,7 @@ function differences(frames, unit, width) {
 function drawn(block, at, width) {
   switch (block.kind) {
     case "table":
-      return tableOfTexts(`table-${at}`, block.headers, block.rows, block.numbers);
+      return tableOfTexts(`table-${at}`, block.headers, block.rows, block.numbers, block.first);
     case "chart":
       return chart(block.x, block.y, block.series, Math.min(width, 900)).figure;
     case "flame":

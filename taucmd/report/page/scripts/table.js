@@ -103,7 +103,7 @@ export function table(id, columns, rows, { sortBy = -1, isChosen, arrange, first
  * @param {string} id @param {string[]} headers @param {string[][]} rows
  * @param {number[]} numbers The columns that hold numbers.
  */
-export function tableOfTexts(id, headers, rows, numbers) {
+export function tableOfTexts(id, headers, rows, numbers, first = 30) {
   const lengths = headers.map((_, at) =>
     numbers.includes(at) ? 0 : Math.max(1, ...rows.map((row) => row[at].length)),
   );
@@ -114,5 +114,5 @@ export function tableOfTexts(id, headers, rows, numbers) {
       ? { title, value: (row) => numberIn(row[at]), format: (_, row) => row[at] }
       : { title, value: (row) => row[at], wide: at === widest },
   );
-  return table(id, columns, rows);
+  return table(id, columns, rows, { first: first || rows.length });
 }
