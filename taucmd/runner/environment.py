@@ -34,6 +34,11 @@ def worth_recording(environment: Mapping[str, str]) -> dict[str, str]:
     }
 
 
+def is_read_at_run_time(name: str) -> bool:
+    """Whether a variable is known to steer OpenMP, MPI or another library."""
+    return bool(_AFFECTS_PERFORMANCE.match(name))
+
+
 def _prepend(environment: dict[str, str], name: str, value: str, separator: str = ":") -> None:
     environment[name] = separator.join(filter(None, (value, environment.get(name))))
 

@@ -1,5 +1,6 @@
 """Running a trial in its folder. This never opens the database, so a batch job can do it."""
 
+import math
 import os
 import socket
 import time
@@ -16,6 +17,8 @@ from taucmd.runner import environment, exclusions, launch, program, site_run, su
 from taucmd.runner.environment import Injection
 from taucmd.toolchain import executables, perf_events
 
+TIME_LIMIT = "time limit"  # as the schedulers name this ending
+
 
 def execute(
     folder: Path,
@@ -23,7 +26,9 @@ def execute(
     given: Injection | None,
     user: Mapping[str, str],
     unattended: bool = False,
+    time_limit: float = math.inf,
 ) -> tuple[TrialRecord, launch.Outcome]:
+    """Only a run that is unattended can have a time limit."""
     raw_folder, command = folder / record.RAW, about.command
     raw_folder.mkdir(exist_ok=True)
     if given and given.command:
@@ -46,8 +51,10 @@ def execute(
             perf_events.allowed()
     about = replace(about, status="running", host=socket.gethostname(), started=time.time())
     record.write(about, folder)
-    start = launch.run_unattended if unattended else launch.run
-    outcome = start(command, variables, folder / record.OUTPUT)
+    if unattended:
+        outcome = launch.run_unattended(command, variables, folder / record.OUTPUT, time_limit)
+    else:
+        outcome = launch.run(command, variables, folder / record.OUTPUT)
     status = (
         "interrupted" if outcome.interrupted else "failed" if outcome.return_code else "completed"
     )
@@ -57,5 +64,6 @@ def execute(
         return_code=outcome.return_code,
         killed_by=outcome.killed_by,
         status=status,
+        ending=TIME_LIMIT if outcome.timed_out else None,
     )
     return replace(about, left_running=survivors.left_running(raw_folder)), outcome

@@ -4,6 +4,7 @@ Compute nodes often cannot lock the database, so all that it needs and leaves is
 """
 
 import json
+import math
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from taucmd.runner.execution import execute
 from taucmd.runner.finish import finish_folder
 
 NAME = "job.json"  # the injection
+LIMIT = "job.limit"  # the seconds that the program may take, if it runs unattended
 _CLAIM = "job.claim"  # the job that runs the trial
 
 
@@ -39,8 +41,11 @@ def _run(folder: Path) -> int:
     job = (schedulers.enclosing_job(user) or "").partition("@")[0]
     _claim(folder, job)
     about = replace(about, job=job or None, environment=environment.worth_recording(user))
+    injection = given and environment.Injection(**given)
+    unattended = (folder / LIMIT).exists()
+    limit = float((folder / LIMIT).read_text()) if unattended else math.inf
     try:
-        ended, outcome = execute(folder, about, given and environment.Injection(**given), user)
+        ended, outcome = execute(folder, about, injection, user, unattended, limit)
     except TauError as error:
         record.write(replace(about, status="failed", problem=str(error)), folder)
         raise

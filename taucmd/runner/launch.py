@@ -2,7 +2,9 @@
 
 import contextlib
 import errno
+import math
 import os
+import secrets
 import shutil
 import signal
 import subprocess
@@ -12,10 +14,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from taucmd.errors import TauError
-from taucmd.runner import output, relay
+from taucmd.runner import output, relay, stopping
 from taucmd.runner.signals import STOP_REQUESTS, Forwarder
 
 _PATIENCE = 0.5  # seconds that a stalled reader can hold up a `tau` that was asked to stop
+_TIMED_OUT = 124  # the exit status that `timeout` gives
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Outcome:
     elapsed: float
     signals: frozenset[int]  # that `tau` itself got
     killed_by: int = 0  # the signal that ended the command, or 0 if it exited
+    timed_out: bool = False  # We ended it, at its time limit.
 
     @property
     def asked_to_stop(self) -> bool:
@@ -37,7 +41,7 @@ class Outcome:
     def interrupted(self) -> bool:
         """Launchers pass on a rank's signal as 128 + N too."""
         stopped = self.asked_to_stop or self.return_code - 128 in STOP_REQUESTS
-        return stopped and self.return_code != 0
+        return self.timed_out or (stopped and self.return_code != 0)
 
 
 def find_executable(word: str) -> str:
@@ -83,12 +87,20 @@ def _spawn(
 
 
 def _run_to_its_end(
-    command: list[str], environment: Mapping[str, str], streams: dict[int, int], signals: Forwarder
+    command: list[str],
+    environment: Mapping[str, str],
+    streams: dict[int, int],
+    signals: Forwarder,
+    time_limit: float = math.inf,
 ) -> Outcome:
     started = time.perf_counter()
     child = _spawn(command, environment, streams, signals)
     while (code := child.poll()) is None:
-        signals.wait_for_signal(child.pid)
+        if (left := started + time_limit - time.perf_counter()) <= 0:
+            stopping.end_all(child.pid, environment[stopping.MARK])
+            child.poll()
+            return Outcome(_TIMED_OUT, time_limit, frozenset(), timed_out=True)
+        signals.wait_for_signal(child.pid, left)
     elapsed = time.perf_counter() - started
     if code < 0:
         return Outcome(128 - code, elapsed, frozenset(), killed_by=-code)
@@ -109,10 +121,21 @@ def run(command: list[str], environment: Mapping[str, str], log: Path | None) ->
     return replace(outcome, signals=frozenset(signals.received))
 
 
-def run_unattended(command: list[str], environment: Mapping[str, str], log: Path) -> Outcome:
-    """With no input, and its output only in `log`."""
-    with Forwarder() as signals, log.open("wb") as file:
-        streams = {0: subprocess.DEVNULL, 1: file.fileno(), 2: file.fileno()}
-        outcome = _run_to_its_end(command, environment, streams, signals)
+def run_unattended(
+    command: list[str],
+    environment: Mapping[str, str],
+    log: Path,
+    time_limit: float = math.inf,
+    source: Path = Path(os.devnull),
+) -> Outcome:
+    """With `source` as its input, and its output only in `log`. If it fails, is stopped or runs
+    past its limit, nothing that it started is left to disturb the next run."""
+    mark = secrets.token_hex(8)
+    with Forwarder() as signals, source.open("rb") as given, log.open("wb") as file:
+        streams = {0: given.fileno(), 1: file.fileno(), 2: file.fileno()}
+        marked = {**environment, stopping.MARK: mark}
+        outcome = _run_to_its_end(command, marked, streams, signals, time_limit)
+        if outcome.return_code:
+            stopping.end_all(None, mark)
     os.truncate(log, min(log.stat().st_size, relay.LOG_LIMIT))
     return replace(outcome, signals=frozenset(signals.received))

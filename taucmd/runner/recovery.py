@@ -86,7 +86,7 @@ def _settle(store: Store, trial: Trial, ending: str | None) -> None:
     was_cut = about.status == "failed" or (store.trial_folder(trial) / record.RAW).exists()
     if about.status in ("queued", "running") or (ending and was_cut):
         about = replace(about, status="failed" if ending in schedulers.FAULTS else "interrupted")
-    ending = ending if about.status != "completed" else None
+    ending = (ending or about.ending) if about.status != "completed" else None
     about, folder = replace(about, job=trial.job, ending=ending), store.trial_folder(trial)
     if (folder / record.RAW).exists() and _count_try(folder) > _MOST_TRIES:
         close_trial(store, trial, put_off(folder, about, "each command that tried was stopped"))

@@ -5,6 +5,7 @@ itself. Nothing in a signal says how it was addressed, so a witness tells: an id
 group with every signal blocked. What is pending there was not sent to us alone.
 """
 
+import math
 import os
 import re
 import shutil
@@ -17,6 +18,7 @@ STOP_REQUESTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL, s
 _SUSPENDING = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
 _ALL = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
 _PATIENCE = 0.05  # seconds, for a scheduler that signals a job's processes one by one
+_LONGEST_WAIT = 86400  # seconds; far more would overflow
 
 
 class _Witness:
@@ -85,10 +87,13 @@ class Forwarder:
         self.received |= set(numbers) - self.ignored
         return numbers
 
-    def wait_for_signal(self, program: int) -> None:
-        """Returns at the latest when the program has ended."""
-        first = signal.sigwaitinfo(_ALL).si_signo
-        if first == signal.SIGCHLD:
+    def wait_for_signal(self, program: int, seconds: float = math.inf) -> None:
+        """Returns at the latest when the program has ended, or after so many seconds."""
+        if math.isinf(seconds):
+            info: signal.struct_siginfo | None = signal.sigwaitinfo(_ALL)
+        else:
+            info = signal.sigtimedwait(_ALL, min(seconds, _LONGEST_WAIT))
+        if info is None or (first := info.si_signo) == signal.SIGCHLD:
             return
         self.received |= {first} - self.ignored
         former, self._witness = self._witness, _Witness()  # A witness cannot forget.

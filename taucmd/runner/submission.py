@@ -52,6 +52,8 @@ def submit(
             (folder / job.NAME).write_text(
                 json.dumps(prepared.injection and asdict(prepared.injection))
             )
+            if prepared.time_limit:
+                (folder / job.LIMIT).write_text(str(prepared.time_limit))
         command = shlex.join([*python_command(job.__name__), *map(str, folders)])
         name = schedulers.submit(scheduler, command, request, store.job_log, prepared.environment)
     except (TauError, OSError):

@@ -1,5 +1,6 @@
 """A trial's life: prepared, numbered, run, finished. Ranks never open the database."""
 
+import math
 import os
 import socket
 import time
@@ -41,6 +42,8 @@ class Prepared:
     injection: environment.Injection | None
     environment: dict[str, str]
     record: TrialRecord
+    # Seconds, for a run that is unattended. A job with a limit is unattended, even if it is inf.
+    time_limit: float | None = None
 
 
 def _injection(
@@ -148,7 +151,12 @@ def run(store: Store, prepared: Prepared, unattended: bool = False) -> tuple[Tri
     trial = register(store, prepared.experiment, about)
     try:
         ended, outcome = execute(
-            store.trial_folder(trial), about, prepared.injection, prepared.environment, unattended
+            store.trial_folder(trial),
+            about,
+            prepared.injection,
+            prepared.environment,
+            unattended,
+            prepared.time_limit or math.inf,
         )
     except (TauError, OSError):
         withdraw(store, trial)
