@@ -1,10 +1,11 @@
 """`tau trial`. Its verbs import what reads profiles only when they run: `list` needs none of it."""
 
 from taucmd.cli.parsing import App
-from taucmd.cli.trial import create, race, records, show, studies, transfer
+from taucmd.cli.trial import create, race, records, show, studies, transfer, tune
 
 app = App("Runs of a program, and their results.")
 app.verb(takes_command=True, ignore_unknown_options=True)(create.create)
+app.verb(takes_command=True, ignore_unknown_options=True)(tune.tune)
 app.verb()(show.show)
 app.verb("list")(records.list_trials)
 for verb in (

@@ -1,5 +1,5 @@
 import itertools
-import re
+import math
 import shlex
 import signal
 import uuid
@@ -18,6 +18,7 @@ from taucmd.location import find_project
 from taucmd.model.catalog import Experiment
 from taucmd.model.trials import Trial
 from taucmd.settings.target import DETECTED, JOB_KEYS, Target
+from taucmd.studies import sweeps
 
 if TYPE_CHECKING:
     from taucmd.runner.project import Project
@@ -26,36 +27,22 @@ if TYPE_CHECKING:
 MAX_TRIALS = 10_000
 
 
-def _sweep_points(sweeps: list[str], repeat: int) -> list[dict[str, str]]:
-    axes: dict[str, list[str]] = {}
-    count = repeat
-    for sweep in sweeps:
-        name, _, listed = sweep.partition("=")
-        values = [value.strip() for value in listed.split(",")]
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or not all(values):
-            raise UsageError(f"'{sweep}' is not a sweep. Write it like: --sweep np=1,2,4")
-        if name in axes:
-            raise UsageError(f"two sweeps are named {name}. List all its values in one.")
-        axes[name] = values
-        count *= len(values)
-    if count > MAX_TRIALS:
+def _sweep_points(texts: list[str], repeat: int) -> list[dict[str, str]]:
+    axes = sweeps.parse(texts)
+    if (count := repeat * math.prod(map(len, axes.values()))) > MAX_TRIALS:
         raise UsageError(f"that makes {count:,} trials; one command runs up to {MAX_TRIALS:,}.")
     return [dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values())]
 
 
-def _filled(command: list[str], point: dict[str, str]) -> list[str]:
-    return [re.sub(r"\{(\w+)\}", lambda m: point.get(m[1], m[0]), word) for word in command]
-
-
-def _with_passed_options(words: list[str], submit: bool) -> tuple[list[str], list[str]]:
+def with_passed_options(words: list[str], submit: bool, verb: str) -> tuple[list[str], list[str]]:
     """Options that are not ours are the scheduler's."""
     count = next(
         (index for index, word in enumerate(words) if not word.startswith("-")), len(words)
     )
     if count and not submit:
-        raise UsageError(f"no such option: {words[0]}. See: tau trial create --help")
+        raise UsageError(f"no such option: {words[0]}. See: tau trial {verb} --help")
     if count == len(words):
-        raise UsageError("name a command to run. See: tau trial create --help")
+        raise UsageError(f"name a command to run. See: tau trial {verb} --help")
     return words[:count], words[count:]
 
 
@@ -107,7 +94,7 @@ def _submit(
 
     queued = []
     for plan in plans:
-        filled = dict(zip(request, _filled(list(request.values()), plan.record.sweep), strict=True))
+        filled = sweeps.filled_request(request, plan.record.sweep)
         queued += (added := submission.submit(project.store, plan, repeat, filled))
         numbers = (
             f"trial {added[0].number}"
@@ -176,18 +163,21 @@ def create(
 
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # Our messages must not end us.
     points, asked = _sweep_points(sweep or [], repeat), Target.parse_flags(texts)
-    passed, command = _with_passed_options(command, submit)
+    passed, command = with_passed_options(command, submit, "create")
     require_submit(submit, [*asked, "wait"] if wait else asked)
     if find_project() is None:
         if submit:
             schedulers.available(asked.get("scheduler", DETECTED))
-        launch.find_executable(program.with_interpreter(_filled(command, points[0]), Target())[0])
+        first = sweeps.filled(command, points[0])
+        launch.find_executable(program.with_interpreter(first, Target())[0])
         projects.change_project(lambda catalog: None)
     project = Project.open()
     with project.store.read() as catalog:
         experiment = catalog.selected()
     user, batch = user_environment(), uuid.uuid4().hex
-    plans = [running.prepare(experiment, _filled(command, p), user, p, submit) for p in points]
+    plans = [
+        running.prepare(experiment, sweeps.filled(command, p), user, p, submit) for p in points
+    ]
     plans = [
         replace(p, record=replace(p.record, description=description, batch=batch)) for p in plans
     ]
