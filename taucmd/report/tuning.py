@@ -76,11 +76,8 @@ def _race_sentences(race: Race) -> list[str]:
     if standing.decision == "same":
         sentences.append(f"They are the same within {100 * standing.margin:g}%.")
     if standing.decision == "faster" and (causes := race.causes[:_MOST_CAUSES]):
-        each = (
-            f"{short_name(c.name, _NAME_ROOM)} ({seconds(abs(c.difference.change))})"
-            for c in causes
-        )
-        sentences.append(f"It spends less in {' and '.join(each)}.")
+        names = (short_name(cause.name, _NAME_ROOM) for cause in causes)
+        sentences.append(f"It spends less in {' and '.join(names)}.")
     return sentences
 
 

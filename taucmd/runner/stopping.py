@@ -56,10 +56,15 @@ class _Family:
         self._known = {process for process in _alive() if process.pid == pid}
 
     def members(self) -> list[_Process]:
-        alive = _alive()
-        found = [each for each in alive if each in self._known or _has_mark(each, self._mark)]
+        found: list[_Process] = []
+        others: dict[int, list[_Process]] = {}  # by their parent
+        for each in _alive():
+            if each in self._known or _has_mark(each, self._mark):
+                found.append(each)
+            else:
+                others.setdefault(each.parent, []).append(each)
         for member in found:  # The list grows by each generation.
-            found += [each for each in alive if each.parent == member.pid and each not in found]
+            found += others.pop(member.pid, [])
         self._known.update(found)
         return found
 

@@ -117,7 +117,7 @@ class Builds:
         if len(self._commands) != 1 or not self._products.last_changed_nothing:
             return
         [first] = self._commands.values()
-        fix = "Have it start from clean, as `make -B` does."
+        fix = "Have it start from clean, as in: --build 'make clean && make ...'"
         if (programs := _own_programs(command)) and programs == _own_programs(first):
             raise TauError(
                 f"the build for {label(dict(build))} left {programs[0]} as it was. {fix}"
