@@ -13,6 +13,9 @@ from taucmd.analysis.races import Standing
 from taucmd.analysis.variants import START, Space
 from taucmd.cli.trial.tune import USUAL_ROUNDS
 
+MOST_REPEATS = 8
+_FIRST_SEED = 5000  # The search was developed on lower ones.
+
 SPACE_48 = Space({"np": ["1", "2", "4", "8"], "tile": ["8", "16", "32", "64"], "bind": [*"abc"]})
 SPACE_192 = Space({**SPACE_48.axes, "cc": [*"ab"], "opt": [*"ab"]})
 
@@ -141,3 +144,27 @@ def swept(space: Space, run: Callable[[int], float], most_repeats: int) -> list[
         int(np.argmin([statistics.median(times[:repeats]) for times in columns]))
         for repeats in range(1, most_repeats + 1)
     ]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A loss is the share by which the chosen variant's true time exceeds the best one's."""
+
+    loss: float
+    search_runs: int
+    race_runs: int
+    sweep_losses: list[float]  # with 1, 2, ... repeats
+
+
+def compared(
+    kind: Callable[[Space, np.random.Generator], np.ndarray], space: Space, noise: float, count: int
+) -> list[Case]:
+    cases = []
+    for seed in range(_FIRST_SEED, _FIRST_SEED + count):
+        seconds = kind(space, np.random.default_rng(seed))
+        losses = (seconds / seconds.min() - 1).tolist()
+        found = tuned(space, machine(seconds, noise, seed + 10**6), seed)
+        of_sweeps = swept(space, machine(seconds, noise, seed + 10**6), MOST_REPEATS)
+        sweep_losses = [losses[variant] for variant in of_sweeps]
+        cases.append(Case(losses[found.chosen], found.search_runs, found.race_runs, sweep_losses))
+    return cases

@@ -146,7 +146,7 @@ def advise(space: Space, evidence: Evidence, seed: int, is_built: Mask | None = 
     shortlist = candidates[[best, *by_promise[by_promise != best][:_SHORTLIST]]]
     belief = model.together(shortlist)
     is_early = len(evidence.times) < min(_FEWEST_RUNS, 2 * len(candidates))
-    if is_early or _risk(belief, random) > _RISK:
+    if _risk(belief, random) > (0 if is_early else _RISK) or (is_early and not has_run.all()):
         return then(shortlist[_rival_or_leader(belief, model.noise_variance, is_built[shortlist])])
     if has_run.sum() < _FEWEST_VARIANTS and not has_run.all():
         return then(candidates[by_promise[~has_run[by_promise]][0]])

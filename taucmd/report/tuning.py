@@ -51,16 +51,16 @@ def conclusion(found: Tuning) -> str:
         if found.verdict == "inconclusive":
             return f"Inconclusive: the budget was spent before anything beat the start, {start}."
         if len(found.tried) == 1 and found.passed_over:
-            return f"Nothing beat the start, {start}: every other variant that was tried failed."
+            return f"Nothing beat the start, {start}: every other variant that was tried was passed over."
         return f"Nothing beat the start, {start}."
     rival = label(found.space.values(found.challenger))
     if not found.race:
-        return f"Inconclusive: {rival} leads, but the budget left no time to confirm that."
+        return f"Inconclusive: {rival} led the search, but the budget left no time to confirm that."
     measured = _measured(found.race)
     if found.verdict == "faster":
         return f"{rival} beats the start: it takes {measured}."
     if found.verdict == "inconclusive":
-        return f"Inconclusive: {rival} leads, but is not confirmed. It took {measured}."
+        return f"Inconclusive: {rival} led the search, but is not confirmed. It took {measured}."
     return f"Nothing beat the start, {start}. Its best rival, {rival}, took {measured}."
 
 
@@ -111,7 +111,7 @@ def passed_over_sentence(found: Tuning, setup: Setup) -> str:
 
 def build_sentence(in_place: dict[str, str] | None) -> str:
     if in_place is None:
-        return "The last build did not succeed, so build again before you run the program."
+        return "No build is sure to be in place, so build again before you run the program."
     return f"The build for {label(in_place)} is in place." if in_place else "The build is in place."
 
 

@@ -17,7 +17,7 @@ from taucmd.launchers import is_launcher
 MARK = "TAUCMD_RUN"  # Its value is different for each command.
 
 # Seconds that each step waits for its processes to go.
-_FOR_LAUNCHERS, _FOR_THE_REST, _FOR_THE_KERNEL = 10, 1, 10
+_FOR_LAUNCHERS, _FOR_THE_REST, _FOR_THE_KERNEL = 5, 1, 10
 
 
 @dataclass(frozen=True)

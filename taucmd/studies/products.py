@@ -18,6 +18,7 @@ from taucmd.launchers import is_launcher
 from taucmd.toolchain import executables
 
 _NOT_SEARCHED = {".tau", ".git", ".hg", ".svn"}
+_SYSTEM_FOLDERS = ("/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/", "/opt/")
 _MOST_FILES = 50_000
 SOURCE = re.compile(
     r".*(\.(c|cc|cpp|cxx|cu|hip|h|hh|hpp|cuh|inc|f|f90|f95|f03|f08|mk|cmake)"
@@ -30,7 +31,7 @@ _BY_PRODUCT = re.compile(
     r"|/(CMakeFiles/.*|CMakeCache\.txt|compile_commands\.json|config\.status|\.ninja_\w+|\.depend))"
 )
 
-_Signature = tuple[int, int, int, int]  # It changes whenever a file is written.
+_Signature = tuple[int, int, int]  # when a file was written, its size and its inode
 _Listing = dict[str, _Signature]
 
 
@@ -73,7 +74,7 @@ def _listing(paths: set[str]) -> _Listing:
     for path in paths:
         with contextlib.suppress(OSError):
             status = os.lstat(path)
-            found[path] = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+            found[path] = status.st_mtime_ns, status.st_size, status.st_ino
     return found
 
 
@@ -89,6 +90,11 @@ def _beginning(path: str, size: int) -> str | None:
             digest.update(block)
             size -= len(block)
     return digest.hexdigest()
+
+
+def _is_the_systems(path: str) -> bool:
+    """An upgrade may write it while we build, and must never be undone."""
+    return path.startswith(_SYSTEM_FOLDERS) and not Path(path).is_relative_to(os.getcwd())
 
 
 def _is_by_product(path: str) -> bool:
@@ -143,8 +149,8 @@ class Products:
         listing = _listing(self._watched())
         paths = {path for path in self._written & listing.keys() if not _is_by_product(path)}
         with contextlib.suppress(OSError):  # Without room for copies, builds are repeated.
-            digests = {path: _beginning(path, listing[path][2]) for path in paths}
-            programs = set(filter(is_program, paths))
+            digests = {path: _beginning(path, listing[path][1]) for path in paths}
+            programs = {path for path in paths if is_program(path) and not _is_the_systems(path)}
             for path in programs:
                 shutil.copy(path, self._folder / str(digests[path]))
             self._kept[build] = _Kept(listing, digests, programs)
@@ -160,7 +166,7 @@ class Products:
         for path in sorted(self._written - kept.programs):
             if path in kept.listing and not _is_by_product(path):
                 # A file that has only grown is a log.
-                now = _beginning(path, kept.listing[path][2])
+                now = _beginning(path, kept.listing[path][1])
                 if now is None or now != kept.digests.get(path):
                     return f"the builds also differ in {os.path.relpath(path)}"
         return ""
@@ -183,6 +189,7 @@ class Products:
 
     @property
     def are_all_alike(self) -> bool:
-        """Whether several builds gave the very same files."""
-        digests = [kept.digests for kept in self._kept.values()]
-        return len(digests) > 1 and bool(digests[0]) and digests.count(digests[0]) == len(digests)
+        """Whether several builds gave the very same programs, and nothing else that differs."""
+        programs = [{kept.digests[path] for path in kept.programs} for kept in self._kept.values()]
+        are_equal = len(programs) > 1 and programs.count(programs[0]) == len(programs)
+        return are_equal and not any(map(self.obstacle, self._kept))

@@ -20,8 +20,10 @@ class Ran:
 
     @property
     def complaint(self) -> str:
-        """Its first error, or else its last word."""
-        errors = (line for line in self.lines if re.search(r"\berror\b", line, re.IGNORECASE))
+        """A compiler's first error, or else the last line."""
+        errors = (
+            line for line in self.lines if re.search(r"\berror( #\d+)?:", line, re.IGNORECASE)
+        )
         last = self.lines[-1] if self.lines else f"exit status {self.return_code}"
         return " ".join(next(errors, last).split())
 

@@ -4,20 +4,23 @@ import os
 import random
 import signal
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from taucmd.data.record import TrialRecord
 from taucmd.errors import say
 from taucmd.model import trials
 from taucmd.model.trials import Trial
-from taucmd.runner import submission
+from taucmd.runner import program, submission
 from taucmd.runner import trial as running
 from taucmd.runner.execution import TIME_LIMIT
 from taucmd.runner.project import Project
 from taucmd.runner.trial import Prepared
 from taucmd.studies import journal, sweeps
 from taucmd.studies.journal import Journal
+from taucmd.toolchain import executables
 
 _KILLED_FOR_EXCESS = (128 + signal.SIGKILL, 128 + signal.SIGXCPU)
 
@@ -36,13 +39,22 @@ class StoppedError(Exception):
         self.return_code = return_code
 
 
-def _changed_since(path: str, moment: float) -> bool:
-    return os.path.isfile(path) and os.stat(path).st_ctime > moment
+def _changed_since(path: str, moment: float, digests: Mapping[str, str | None]) -> bool:
+    """Any trial links to its programs, which moves their ctime. A digest tells what is in one."""
+    if not os.path.isfile(path) or os.stat(path).st_ctime <= moment:
+        return False
+    if digest := digests.get(os.path.realpath(path)):
+        return program.file_hash(path) != digest
+    return os.stat(path).st_mtime > moment or not executables.inspect(Path(path))
 
 
-def _files_of(project: Project, done: list[Trial]) -> Iterator[str]:
-    for about in map(project.record, done):
-        yield from (*about.executables, *about.command)
+def _changed_file(
+    records: list[TrialRecord], inputs: Iterable[str] | None, moment: float
+) -> str | None:
+    digests = {path: digest for about in records for path, digest in about.executables.items()}
+    if inputs is None:
+        inputs = dict.fromkeys([*digests, *(word for about in records for word in about.command)])
+    return next((path for path in inputs if _changed_since(path, moment, digests)), None)
 
 
 def _is_own_fault(trial: Trial) -> bool:
@@ -79,10 +91,9 @@ class Study:
         if len(done) < len(kept.trial_ids):
             say(f"The last such {kind} is not continued, as some of its trials were deleted.")
             return
-        for path in _files_of(self._project, done) if inputs is None else inputs:
-            if _changed_since(path, kept.stamp):
-                say(f"The last such {kind} is not continued, as {path} has changed since.")
-                return
+        if path := _changed_file(list(map(self._project.record, done)), inputs, kept.stamp):
+            say(f"The last such {kind} is not continued, as {path} has changed since.")
+            return
         if done[kept.noted :] and done[-1].status in ("failed", "interrupted"):
             kept.trial_ids.remove(done.pop().id)
         self._journal, self._to_replay = kept, done[kept.noted :]

@@ -215,7 +215,8 @@ def _how_to_go_on(found: "Tuning", limits: "Limits") -> str:
         flags.append(f"--runs {min(2 * limits.search_runs, _MOST_RUNS)}")
     is_undecided = found.race and found.verdict == "inconclusive"
     if found.race and is_undecided and found.race.standing.rounds >= limits.rounds:
-        flags.append(f"--rounds {min(2 * found.race.standing.rounds, _MOST_ROUNDS)}")
+        rounds = max(2 * found.race.standing.rounds, USUAL_ROUNDS)
+        flags.append(f"--rounds {min(rounds, _MOST_ROUNDS)}")
     more = f", with {' '.join(flags)}," if flags else ""
     return f"The same command{more} goes on with this {_KIND}."
 
