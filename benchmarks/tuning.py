@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import landscapes
+import numpy as np
 from measuring import Row, print_heading, print_row, sh
 
 _NEAR = 0.03
@@ -83,6 +84,14 @@ def simulated_tuning() -> Iterator[Row]:
         )
 
 
+def false_wins() -> Iterator[Row]:
+    """Among equal variants, any winner is false."""
+    space, count = landscapes.SPACE_48, 100
+    machines = (landscapes.machine(np.ones(space.size), 0.06, seed) for seed in range(count))
+    wins = sum(landscapes.tuned(space, run, seed).chosen != 0 for seed, run in enumerate(machines))
+    yield "false wins among 48 equal variants", f"{wins} of {count}", "5%", wins <= 0.05 * count
+
+
 def _build_lulesh(source: str) -> None:
     """Beforehand, so that both sides count runs alone."""
     files = shlex.join(map(str, sorted(Path(source).glob("lulesh*.cc"))))
@@ -136,7 +145,7 @@ def tuning() -> Iterator[Row]:
 if __name__ == "__main__":
     os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     print_heading()
-    for benchmark in (simulated_tuning, tuning):
+    for benchmark in (simulated_tuning, false_wins, tuning):
         if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with tempfile.TemporaryDirectory() as folder:
                 os.chdir(folder)

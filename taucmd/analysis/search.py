@@ -21,6 +21,7 @@ _SPREAD_OUT = 8  # The first so many variants are those of which least is known.
 _FEWEST_VARIANTS, _FEWEST_RUNS = 12, 16  # With less, the model is too sure of itself.
 _FEW_NUMBERS = 6  # Of a longer sweep of numbers, not every value need be tried.
 _MOST_BLAME = 3
+_MOST_USUAL_RUNS = 200
 _SHORTLIST, _DRAWS = 120, 400
 _WORTH_NO_BUILD = 0.5  # the share of the best run's worth that suffices for one that is built
 
@@ -54,7 +55,8 @@ def _values_to_cover(space: Space) -> list[Mask]:
 
 
 def usual_most_runs(space: Space) -> int:
-    return max(32, round(5 * math.sqrt(space.size)), 2 * len(_values_to_cover(space)))
+    wanted = max(32, round(5 * math.sqrt(space.size)), 2 * len(_values_to_cover(space)))
+    return min(wanted, 4 * space.size, _MOST_USUAL_RUNS)
 
 
 def hopeless_values(space: Space, evidence: Evidence) -> list[tuple[str, str]]:

@@ -51,7 +51,7 @@ def conclusion(found: Tuning) -> str:
         if found.verdict == "inconclusive":
             return f"Inconclusive: the budget was spent before anything beat the start, {start}."
         if len(found.tried) == 1 and found.passed_over:
-            return f"Nothing beat the start, {start}: every other variant that was tried was passed over."
+            return f"Nothing beat the start, {start}: all others that were tried were passed over."
         return f"Nothing beat the start, {start}."
     rival = label(found.space.values(found.challenger))
     if not found.race:

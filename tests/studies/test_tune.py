@@ -62,7 +62,8 @@ def test_a_leader_that_fails_in_its_race_is_not_the_best(timed):
 def test_each_build_is_made_once_and_the_best_is_left(timed):
     (timed / "nap.c").write_text("#include <unistd.h>\nint main(void) { usleep(NAP); }\n")
     build = "echo {nap} >> built; gcc -DNAP={nap} nap.c -o app"
-    found = tune(timed, "--sweep", "nap=400000,no,1", "--sweep", "X=a,b", "--build", build, "./app")
+    words = ("--sweep", "nap=400000,no,1", "--sweep", "X=a,b", "--runs", "5", "--build", build)
+    found = tune(timed, *words, "./app")
     assert (found["verdict"], found["build"]["in_place"]) == ("faster", {"nap": "1"})
     assert sorted((timed / "built").read_text().split()) == ["1", "400000", "no"]
     assert [(each["problem"], each["trial"]) for each in found["passed_over"]] == [("build", None)]

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 USUAL_ROUNDS = 20
 _USUAL_TOLERANCE = "1e-9"
-_MOST_VARIANTS, _MOST_VALUES, _MOST_RUNS, _MOST_ROUNDS = 10_000, 200, 1000, 1000
+_MOST_VARIANTS, _MOST_VALUES, _MOST_RUNS, _MOST_ROUNDS = 10_000, 100, 400, 1000
 _KIND = "search"
 
 Sweeps = Annotated[
@@ -80,7 +80,7 @@ Runs = Annotated[
         min=3,
         max=_MOST_RUNS,
         metavar="N",
-        help="Stop searching after N runs that worked. Default: 32, or more for many variants.",
+        help="Stop searching after N runs that worked. Default: 35 for 48 variants, at most 200.",
     ),
 ]
 Rounds = Annotated[
@@ -209,16 +209,18 @@ def _report(found: "Tuning", setup: "Setup", as_json: bool, html: Path | None) -
         print(tuning.tuning_text(found, setup))
 
 
-def _how_to_go_on(found: "Tuning", limits: "Limits") -> str:
-    flags = []
-    if found.search_end == "runs":
-        flags.append(f"--runs {min(2 * limits.search_runs, _MOST_RUNS)}")
-    is_undecided = found.race and found.verdict == "inconclusive"
-    if found.race and is_undecided and found.race.standing.rounds >= limits.rounds:
-        rounds = max(2 * found.race.standing.rounds, USUAL_ROUNDS)
-        flags.append(f"--rounds {min(rounds, _MOST_ROUNDS)}")
-    more = f", with {' '.join(flags)}," if flags else ""
-    return f"The same command{more} goes on with this {_KIND}."
+def _say_how_to_go_on(found: "Tuning", limits: "Limits") -> None:
+    runs = sum(len(each.seconds) for each in found.tried)
+    rounds = found.race.standing.rounds if found.race else 0
+    is_undecided, flags = found.verdict == "inconclusive", []
+    if found.search_end == "runs" and limits.search_runs < _MOST_RUNS:
+        flags.append(f"--runs {min(2 * max(runs, limits.search_runs), _MOST_RUNS)}")
+    if is_undecided and limits.rounds <= rounds < _MOST_ROUNDS:
+        flags.append(f"--rounds {min(max(2 * rounds, USUAL_ROUNDS), _MOST_ROUNDS)}")
+    if flags:
+        say(f"The same command, with {' '.join(flags)}, goes on with this {_KIND}.")
+    elif found.search_end == "budget" or (is_undecided and rounds < limits.rounds):
+        say(f"The same command goes on with this {_KIND}.")
 
 
 @with_settings(Target, only=JOB_KEYS)
@@ -283,8 +285,7 @@ def tune(
         build=build and recipes.to_build(build, {name: best[name] for name in names}),
         in_place=building.values_in_place if building else None,
     )
-    if not found.is_final:
-        say(_how_to_go_on(found, limits))
+    _say_how_to_go_on(found, limits)
     _report(found, setup, as_json, html)
     if found.is_final:
         study.finish()
