@@ -19,8 +19,8 @@ print(json.dumps({name: [vars(each) for each in cases] for name, cases in found.
 
 
 def test_it_comes_within_3_percent_in_a_quarter_of_a_sweeps_runs():
-    """Under this noise a sweep needs three repeats of each variant to be right 19 times in 20, and
-    it confirms nothing. With its race, a search takes a quarter of the usual five repeats."""
+    """Under this noise a sweep needs three repeats of each variant to be right as often, and it
+    confirms nothing. With its race, a search takes a quarter of the usual five repeats."""
     printed = subprocess.run(
         [sys.executable, "-c", SIMULATE],
         cwd=ROOT / "benchmarks",
