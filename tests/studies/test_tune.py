@@ -110,7 +110,7 @@ def test_a_command_checks_and_the_users_text_stays_text(timed):
     timed.tau("trial", "tune", *words, "echo", "{word}")
     page = (timed / "page.html").read_text()
     assert "<h1>Nothing beat the start" in page
-    assert "&lt;b&gt;it" in page
+    assert r"\u003cb\u003eit" in page
     assert "<b>" not in page
 
 

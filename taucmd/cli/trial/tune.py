@@ -202,7 +202,7 @@ def _report(found: "Tuning", setup: "Setup", as_json: bool, html: Path | None) -
     if as_json:
         print_json(tuning.tuning_json(found, setup))
     elif html:
-        from taucmd.report.page.tuning import tuning_page
+        from taucmd.report.page.tuning_page import tuning_page
 
         write_page(html, tuning_page(found, setup))
     else:

@@ -37,7 +37,8 @@ def _times(name: str, place: int, runs: list[Run]) -> Series:
     return Series(name, points, "dots")
 
 
-def comparison_blocks(comparison: Comparison, unit: str, limit: int) -> Iterator[Block]:
+def changes(comparison: Comparison, unit: str, limit: int = 10) -> Iterator[Block]:
+    """Of its call paths and its functions."""
     if frames := path_changes(comparison.before, comparison.after):
         yield heading("Where it changed")
         yield Text(
@@ -56,9 +57,9 @@ def comparison_blocks(comparison: Comparison, unit: str, limit: int) -> Iterator
         yield Text(f"{hidden:,} more changed less. --json has them." if hidden else "")
     else:
         yield Text("A baseline has no functions to compare.")
-    yield heading("The time of each run")
-    sides = [_times("A", 0, comparison.before), _times("B", 1, comparison.after)]
-    yield Chart(Axis("", labels=["A", "B"]), Axis("seconds", from_zero=True), sides)
+
+
+def differences(comparison: Comparison) -> Iterator[Block]:
     yield heading("What differed")
     if comparison.differences:
         yield Table(["what", "A", "B"], comparison.differences, [])
@@ -72,12 +73,16 @@ def comparison_blocks(comparison: Comparison, unit: str, limit: int) -> Iterator
 def comparison_page(comparison: Comparison, unit: str, limit: int, conclusion: str = "") -> str:
     """A race has a `conclusion` of its own."""
     sides = (("A", comparison.before), ("B", comparison.after))
+    times = [_times(name, place, runs) for place, (name, runs) in enumerate(sides)]
     return blocks.study_page(
         conclusion or studies.verdict_sentence(comparison),
         " against ".join(studies.side_sentence(*side) for side in sides),
         [
             Text(comparison.note),
             Text(_cause(comparison, unit)),
-            *comparison_blocks(comparison, unit, limit),
+            *changes(comparison, unit, limit),
+            heading("The time of each run"),
+            Chart(Axis("", labels=["A", "B"]), Axis("seconds", from_zero=True), times),
+            *differences(comparison),
         ],
     )
