@@ -81,8 +81,14 @@ def _trait(functions: list[int], is_work: Flags, means: Floats, usual: Floats) -
     return Trait(functions[row], float(means[row]), float(usual[row]))
 
 
+def _weight(group: Group, is_work: Flags) -> tuple[bool, float]:
+    trait = group.trait
+    return (bool(is_work[trait.function]), trait.mean - trait.usual) if trait else (False, 0)
+
+
 def groups_of(profile: Profile, metric: int) -> list[Group]:
-    """The largest comes first. There is one if all ranks are alike, or too few to tell."""
+    """The largest comes first, and then those with the most extra work. There is one if all ranks
+    are alike, or too few to tell."""
     count = len(profile.ranks)
     everyone = [Group(np.arange(count), None, False)]
     if count < _FEWEST_RANKS or profile.summarized:
@@ -101,4 +107,6 @@ def groups_of(profile: Profile, metric: int) -> list[Group]:
         )
         for members in others
     ]
+    is_of_work = profile.has_role(WORK)
+    found.sort(key=lambda group: _weight(group, is_of_work), reverse=True)
     return [Group(largest, None, False), *found]

@@ -51,7 +51,7 @@ def _burst(timers: list[Timer], are_mpi: bool) -> int:
         within, between = table[:, :-1].max(axis=1), table[:, -1]
         is_tight = np.median(within) < _BURST_SHARE * np.median(between)
         is_apart = np.mean(between > within) > 0.9 and 2 * between.sum() > table.sum()
-        if is_tight or (is_apart and not _is_regular(gaps)):
+        if is_tight or (is_apart and not _is_regular(gaps) and not _is_regular(np.diff(starts))):
             return size
     return 1
 

@@ -12,7 +12,7 @@ from taucmd.analysis.step_rhythm import steady_rhythms
 from taucmd.analysis.timers import Timer, timers_of
 from taucmd.data import intervals
 from taucmd.data.axis import TIME, Axis, Course, Marks
-from taucmd.data.columns import Flags, Floats, Ints
+from taucmd.data.columns import Flags, Floats, Ints, sum_by
 from taucmd.data.numbering import run_starts
 from taucmd.data.profile import Profile
 from taucmd.errors import TauError
@@ -256,7 +256,12 @@ def steps_of(profile: Profile) -> Steps | None:
         return None
     if axis.step_name:
         return _at_name(profile, axis, axis.step_name)
-    for thread, course in axis.courses(_first_threads(profile, axis)[:_RANKS_TRIED]):
+    tried = _first_threads(profile, axis)[:_RANKS_TRIED]
+    if axis.on_paths is not None:  # The first ranks may have none of that time.
+        rows = profile.summaries.by_role
+        busiest = sum_by(profile.rank_of[rows.thread], rows.exclusive[:, 0], 1).argmax()
+        tried = _first_threads(profile, axis)[[busiest]]
+    for thread, course in axis.courses(tried):
         if found := steady_rhythms(profile, axis, thread, course):
             return _steps(profile, axis, thread, course, found)
     return None

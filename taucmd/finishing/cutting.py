@@ -50,7 +50,7 @@ class Cutter:
         _, changes, values, stays, marks = course
         used = np.concatenate([[root], changes.node, values.node, stays.node, marks.node])
         self.nodes = nodes = _with_timers(targets, np.unique(used))
-        self._use = targets.use[nodes]
+        self._use, self._is_wait = targets.use[nodes], targets.is_wait[nodes] > 0
         timers = targets.timer[nodes]
         self._timer = np.searchsorted(nodes, np.where(timers >= 0, timers, root))
         self._changed, self._stayed, self._marked = (
@@ -117,13 +117,27 @@ class Cutter:
         sure = self._by_node(self._changed, amounts * (self._is_time & ~is_cut))
         guessed = self._by_node(self._changed, amounts * (self._is_time & is_cut))
         guessed[self._has_all_marks[self._timer] & (in_marks[self._timer] == 0)] = 0
-        sure[self._is_exact], guessed[self._is_exact] = in_marks[self._is_exact], 0
-        is_timer = self._use == Use.TIMER
-        if (total := guessed[is_timer].sum()) > 0:
-            guessed *= max(length - sure[is_timer].sum(), 0) / total
-        return np.maximum(sure + guessed, 0)
+        # What a timer spent off the CPU is corrected by the same factor as its own time.
+        factors = np.divide(in_marks - sure, guessed, out=np.zeros(len(sure)), where=guessed > 0)
+        is_free = (self._use == Use.TIMER) & ~self._is_exact
+        if (total := guessed[is_free].sum()) > 0:
+            left = length - in_marks[self._is_exact].sum() - sure[is_free].sum()
+            factors[is_free] = left / total
+        times = sure + guessed * np.maximum(factors, 0)[self._timer]
+        return np.maximum(np.where(self._is_exact, in_marks, times), 0)
 
-    def cut(self, wanted: Ints) -> "Cut":
+    def _borrowed(self, times: Floats, wanted: Ints) -> Ints:
+        """For each timer that ran with no sample, the node of its next one, or else of its last."""
+        node, when, _, _ = self._samples
+        is_sampled = self._by_node(self._timer, times * (self._use == Use.SAMPLE)) > 0
+        is_bare = (times > 0) & ~is_sampled & ~self._is_wait
+        rows = np.flatnonzero((self._use[node] == Use.SAMPLE) & is_bare[self._timer[node]])
+        is_later = when[rows] > wanted[-1, 1]
+        rows = np.concatenate([rows[is_later], rows[~is_later][::-1]])
+        return node[rows[np.unique(self._timer[node[rows]], return_index=True)[1]]]
+
+    def cut(self, wanted: Ints, borrows_samples: bool = False) -> "Cut":
+        """Cuts that are to be added up borrow samples, as each may be too short to have any."""
         slices, changes, values, _, marks = self._course
         covered = intervals.overlaps(self._starts, slices.end, wanted)
         lengths = slices.end - self._starts
@@ -147,6 +161,8 @@ class Cutter:
         is_taken = intervals.overlaps(when - 1, when, wanted)
         times[is_sample] = self._by_node(node, weight * is_taken)[is_sample]
         calls[is_sample] = self._by_node(node, count * is_taken)[is_sample]
+        if borrows_samples and len(wanted):
+            times[self._borrowed(times, wanted)] = 1
 
         # An event comes with a call, so it follows where the marks correct the calls.
         is_corrected = self._has_all_marks & self._is_exact & (estimated_calls > 0)

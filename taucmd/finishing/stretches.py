@@ -24,14 +24,20 @@ class Stretch(NamedTuple):
     idle: int  # nanoseconds after an OpenMP worker's last region
 
 
-def stretches_of(axis: Axis, thread: int, course: Course, wanted: Iterable[Ints]) -> list[Stretch]:
+def stretches_of(
+    axis: Axis, thread: int, course: Course, wanted: Iterable[Ints], borrows_samples: bool = False
+) -> list[Stretch]:
     """One for each set of intervals, with what the profile has of it."""
     extents, measured = axis.extents, axis.measured(thread)
     cutter = Cutter(axis.plan.targets, course, extents.root[thread], extents.start[thread])
     idle = intervals.between(extents.end_of_work[thread], extents.end[thread])
     kept = (intervals.common(each, measured) for each in wanted)
     return [
-        Stretch(thread, cutter.cut(each), intervals.length(intervals.common(each, idle)))
+        Stretch(
+            thread,
+            cutter.cut(each, borrows_samples),
+            intervals.length(intervals.common(each, idle)),
+        )
         for each in kept
     ]
 

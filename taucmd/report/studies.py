@@ -82,7 +82,7 @@ def comparison_text(comparison: Comparison, unit: str, limit: int, conclusion: s
         lines.append(tables.printable(f"  source of {change.file}:"))
         lines += (f"    {tables.printable(line.expandtabs(4))}"[: tables.width()] for line in diff)
         lines += tables.rest_note(len(change.diff) - len(diff)).splitlines()[1:]
-    same = "The settings, commit and environment were the same."
+    same = "The settings, commit and recorded variables were the same."
     return "\n\n".join([*sections, "\n".join(["What differed:", *lines]) if lines else same])
 
 

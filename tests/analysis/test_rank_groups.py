@@ -25,7 +25,7 @@ def test_groups_and_outliers_are_told_by_their_work():
     work = np.random.default_rng(1).normal(1, 0.01, 200)
     work[::4] += 0.3
     work[77] += 1
-    profile, (largest, edges, slow) = groups(work)
+    profile, (largest, slow, edges) = groups(work)
     assert len(largest.members) == 149
     assert (edges.members.tolist(), edges.are_outliers) == (list(range(0, 200, 4)), False)
     assert (slow.members.tolist(), slow.are_outliers) == ([77], True)

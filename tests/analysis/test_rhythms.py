@@ -15,6 +15,14 @@ def test_long_waits_do_not_break_up_a_halo_exchange():
     assert _burst([timer], are_mpi=True) == 3
 
 
+def test_a_long_output_among_waits_makes_no_burst():
+    """CloverLeaf's rank 0, which waits for a slow rank, and writes a summary every tenth step."""
+    starts, none = np.arange(60) * 100, np.zeros(60, np.int64)
+    work = np.tile([1, 5, 1, 5, 1, 5, 1, 5, 1, 60], 6)
+    timer = Timer(0, 0, 0, 60, Marks(none, none, np.arange(1, 61), starts, starts + 100 - work))
+    assert _burst([timer], are_mpi=True) == 1
+
+
 def is_steady(gaps):
     starts = np.cumsum(gaps * 1e6).astype(np.int64)
     none, numbers = np.zeros(len(gaps), np.int64), np.arange(1, len(gaps) + 1)

@@ -5,6 +5,7 @@ import re
 import clinic
 import pytest
 from harness import source_path
+from selenium.webdriver import Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 
 LINES = (
@@ -81,6 +82,14 @@ def test_dragging_over_time_gives_the_figures_of_that_window(work, open_page):
     page.drag("#steps svg", 0.1, 0.2)
     assert own_times(page)["relax"] > own_times(page).get("search", 0) / 3
     assert window not in page.driver.current_url
+    page.all("#window-from")[0].send_keys(Keys.CONTROL, "a")
+    page.press("0.5", Keys.TAB)
+    page.run("")
+    page.press("1", Keys.ENTER)
+    assert page.texts("#selection a") == ["0.500 to 1.000 s ×"]
+    assert "over steps 3 to 9 of 24" in open_page("trial", "show", "--steps", "3-9").text(
+        "#functions"
+    )
 
 
 def test_lines_sort_by_number(work, open_page):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from taucmd.analysis import crashes, files, memory, ratios
-from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence
+from taucmd.analysis.findings.evidence import COSTLY, NOISE_SECONDS, Claim, Evidence, Figures
 from taucmd.analysis.wording import counted, ranks, seconds, size
 from taucmd.data.functions import Role
 from taucmd.data.libraries import is_installed
@@ -20,11 +20,13 @@ _FAULTING, _SECONDS_A_FAULT = 1e5, 5e-7  # a second; at the least
 def _crashes(run: Evidence) -> Iterator[Claim]:
     for crash in crashes.summarize(run.profile)[:2]:
         own = (f for f in crash.stack if f.line and not is_installed(f.library))
-        where = "".join(f" in {frame}" for frame in [*own, *crash.stack][:1])
+        frame = next(own, crash.stack[0] if crash.stack else None)
+        where = f" in {frame}" if frame else ""
+        place: Figures = {"file": frame.file, "line": frame.line} if frame and frame.line else {}
         yield Claim(
             "crash",
             f"Crash: {crash.signal} on {ranks(crash.ranks)}{where}.",
-            {"signal": crash.signal, "ranks": crash.ranks},
+            {"signal": crash.signal, "ranks": crash.ranks, **place},
         )
 
 

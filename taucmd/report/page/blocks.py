@@ -28,6 +28,7 @@ class Axis:
     title: str
     log: bool = False
     from_zero: bool = False
+    whole: bool = False  # It counts.
     labels: Sequence[str] | None = None  # for the values 0, 1, 2 and so on
 
 

@@ -64,7 +64,7 @@ def differences(comparison: Comparison) -> Iterator[Block]:
     if comparison.differences:
         yield Table(["what", "A", "B"], comparison.differences, [])
     elif not comparison.source_changes:
-        yield Text("The settings, commit and environment were the same.")
+        yield Text("The settings, commit and recorded variables were the same.")
     for change in comparison.source_changes:
         yield Text(f"The source of {change.file}:")
         yield Text("\n".join(change.diff), "code")

@@ -99,7 +99,7 @@ def over_time(
     for thread, weight, (in_axis, course) in zip(threads, weights, courses, strict=True):
         row = rows.of_thread[thread]
         resident[row] = np.maximum(resident[row], _resident(course, edges))
-        found = stretches.stretches_of(axis, in_axis, course, bins)
+        found = stretches.stretches_of(axis, in_axis, course, bins, borrows_samples=True)
         for name, table in _tables(profile, axis, found).items():
             own = cells.on_rows(table, row * count + np.arange(count), numbers[name])
             values = (

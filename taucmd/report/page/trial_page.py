@@ -27,7 +27,7 @@ from taucmd.report.views import groups, loops, steps
 
 _MOST_LOOPS, _MOST_STEPS = 100, 2000
 _LOOP_KEYS = (
-    *("file", "line", "offset", "exclusive", "vector_bits", "element_bits"),
+    *("file", "line", "offset", "vector_bits", "element_bits"),
     *("diagnosis", "remark", "roofline"),
 )
 
@@ -68,6 +68,7 @@ def _loops(profile: Profile) -> list[dict[str, Any]]:
     return [
         {key: loop[key] for key in _LOOP_KEYS}
         | {"function": short_name(loop["function"], items.MOST_NAME)}
+        | {"exclusive": loop["exclusive"] / profile.rank_count}
         for loop in found
     ]
 
@@ -133,7 +134,7 @@ def _described(result: Result, overhead: Overhead | None) -> dict[str, Any]:
     profile = result.require_profile()
     notes = overview.caveats(result) + ([overview.overhead_sentence(overhead)] if overhead else [])
     return {
-        "label": result.label,
+        "part": ", in ".join(result.part),
         "notes": notes,
         "crashes": ["\n".join(lines) for lines in resource_notes.crash_stacks(profile)],
         "efficiency": as_json.efficiencies(efficiency(result.whole or profile)),

@@ -29,7 +29,9 @@ def _race(race: Race, challenger: str) -> Iterator[Block]:
     rounds = range(1, standing.rounds + 1)
     sides = (("A: the start", standing.a_seconds), (f"B: {challenger}", standing.b_seconds))
     yield heading("The race, on fresh runs")
-    yield Chart(Axis("round"), _SECONDS, [Series(n, blocks.points(rounds, t)) for n, t in sides])
+    yield Chart(
+        Axis("round", whole=True), _SECONDS, [Series(n, blocks.points(rounds, t)) for n, t in sides]
+    )
     yield from changes(race.comparison, "s")
 
 
@@ -43,7 +45,9 @@ def _search(found: Tuning) -> Iterator[Block]:
         ]
     yield heading("The search")
     yield Text("A small difference between variants with few runs may be noise.")
-    yield Chart(Axis("variants, the fastest first"), _SECONDS, [Series("runs", runs, "dots")])
+    yield Chart(
+        Axis("variants, the fastest first", whole=True), _SECONDS, [Series("runs", runs, "dots")]
+    )
     count = len(found.space.axes)
     yield Table([*found.space.axes, "median", "change", "trials"], rows, [count, count + 1])
 

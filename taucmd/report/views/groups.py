@@ -47,7 +47,7 @@ def sentence(profile: Profile, metric: int, group: Group) -> str:
 def for_overview(profile: Profile, metric: int) -> list[str]:
     if len(profile.ranks) < _FEWEST_FOR_OVERVIEW or len(found := groups_of(profile, metric)) == 1:
         return []
-    others = sorted(found[1:], key=lambda group: not group.are_outliers)[:_MOST_IN_OVERVIEW]
+    others = found[1 : 1 + _MOST_IN_OVERVIEW]
     sentences = " ".join(sentence(profile, metric, group) for group in others)
     return [f"The ranks form {len(found)} groups. {sentences} See --view groups."]
 
@@ -84,7 +84,7 @@ def text(profile: Profile, query: Query) -> str:
         )
         for group in found
     )
-    return "\n".join([*lines, "", f"Next: add --rank {profile.ranks[found[-1].members[0]]}"])
+    return "\n".join([*lines, "", f"Next: add --rank {profile.ranks[found[1].members[0]]}"])
 
 
 VIEW = View.of_profile(text, ("thread", "metric"))

@@ -66,8 +66,11 @@ def sentence(profile: Profile, steps: Steps, rows: Ints) -> str:
         "ends" if steps.ends_with_call else "starts",
     )
     calls = f"{steps.rhythm.burst} calls of " if steps.rhythm.burst > 1 else ""
+    axis, whose = profile.axis, ""
+    if axis and axis.on_paths is not None and len(profile.ranks) > 1:
+        whose = f" on rank {profile.threads[np.searchsorted(axis.threads, steps.thread), 0]}"
     return (
-        f"{which} in {seconds(total)}, with a median of {seconds(median)}. "
+        f"{which} in {seconds(total)}{whose}, with a median of {seconds(median)}. "
         f"A step {side} with {calls}{_name(profile, steps.marker)}."
     )
 

@@ -14,8 +14,11 @@ const TICK_GAP = 80;
 const MOST_DOTS = 300;
 
 /** @param {Axis} axis @param {Scale} scale @param {number} gap @returns {[number, string][]} */
-function ticksOf({ labels }, scale, gap) {
-  if (!labels) return scale.ticks(gap).map((value) => [value, formatNumber(value)]);
+function ticksOf({ labels, whole }, scale, gap) {
+  if (!labels) {
+    const values = scale.ticks(gap).filter((value) => !whole || Number.isInteger(value));
+    return values.map((value) => [value, formatNumber(value)]);
+  }
   const every = Math.ceil((labels.length * gap) / Math.abs(scale.pixels[1] - scale.pixels[0]));
   return [...labels.entries()].filter(([at]) => at % every === 0);
 }

@@ -147,7 +147,7 @@ export interface OptionalView {
 }
 
 export interface Trial {
-  label: string;
+  part: string; // what the command narrowed it to
   notes: string[];
   crashes: string[];
   efficiency: { parallel: number; load_balance: number; communication: number } | null;
@@ -193,6 +193,7 @@ export interface Axis {
   title: string;
   log?: boolean;
   from_zero?: boolean;
+  whole?: boolean; // It counts.
   labels?: string[] | null; // for the values 0, 1, 2 and so on
 }
 

@@ -72,6 +72,7 @@ export function redraw(target, ...children) {
   );
   const next = alike ?? target;
   if (next instanceof HTMLElement) next.focus({ preventScroll: true });
+  if (next instanceof HTMLInputElement && next.type === "number") next.select();
 }
 
 /** Puts what `draw` gives into the page, now and whenever the page's width changes.

@@ -96,6 +96,19 @@ export class Figures {
     return divided(found, (row) => rows[row].members);
   }
 
+  /** For each function, the most that it has itself on any row, selected or not. */
+  peaks() {
+    const { rows, functions } = this.trial;
+    const size = functions.length;
+    const all = this.#inWindow("functions", rows.length * size, (row, item) => row * size + item);
+    const peaks = new Float64Array(size);
+    for (let at = 0; at < all.exclusive.length; at++) {
+      const mean = all.exclusive[at] / rows[Math.floor(at / size)].members;
+      peaks[at % size] = Math.max(peaks[at % size], mean);
+    }
+    return peaks;
+  }
+
   /**
    * For each bin of the whole run, what the selected rows have of some items.
    * @param {TableName} table @param {Wanted} isWanted

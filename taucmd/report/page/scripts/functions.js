@@ -10,7 +10,7 @@ import { table } from "./table.js";
 /** @param {View} view */
 export function functionTable(view) {
   const { calls, exclusive, inclusive } = view.figures.totals("functions");
-  const { functions, leftOut, label } = view.trial;
+  const { functions, leftOut } = view.trial;
   const shown = [...functions.keys()].filter(
     (at) => (inclusive[at] || exclusive[at] || calls[at]) && view.matches(functions[at].name),
   );
@@ -35,7 +35,7 @@ export function functionTable(view) {
     table("function-table", columns, shown, { sortBy: 2, isChosen, first: 15 }),
     leftOut.functions > 0 &&
       quiet(
-        `This leaves out ${counted(leftOut.functions, "light function")}. For all: tau trial show ${label} --view flat --limit 0`,
+        `This leaves out ${counted(leftOut.functions, "light function")}. See --view flat --limit 0.`,
       ),
   );
 }

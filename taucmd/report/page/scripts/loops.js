@@ -79,7 +79,7 @@ export function loops(view) {
       ],
     },
     { title: "function", wide: true, value: (loop) => view.shortened(loop.function) },
-    { title: "itself", value: (loop) => loop.exclusive, format: formatSeconds },
+    { title: "time", value: (loop) => loop.exclusive, format: formatSeconds },
     { title: "instructions", value: vectors },
     { title: "diagnosis", value: diagnosis },
   ];
@@ -87,7 +87,9 @@ export function loops(view) {
     section(
       "loops",
       "Hot loops",
-      quiet("The sum over all ranks and threads."),
+      quiet(
+        "For the mean of all ranks. A loop's time has that of what it calls, but not that of other loops.",
+      ),
       view.wholeRunNote(),
       table("loop-table", columns, shown, { sortBy: 2, isChosen, first: 15 }),
     ),

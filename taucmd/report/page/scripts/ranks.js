@@ -19,14 +19,15 @@ export function groups(view) {
     return element("li", {}, view.link(changes, counted(group.ranks, "rank")), `: ${group.text}`);
   });
   return (
-    entries.length > 0 && section("groups", "Ranks that are alike", element("ul", {}, ...entries))
+    entries.length > 0 &&
+    section("groups", "Ranks that are alike", view.wholeRunNote(), element("ul", {}, ...entries))
   );
 }
 
 /** Only exclusive values are stacked: inclusive ones hold each other. @param {View} view */
 function stacked(view) {
   const { figures, trial, format } = view;
-  const found = ranked(figures.totals("functions").exclusive);
+  const found = ranked(figures.peaks());
   const top = found.filter((at) => view.matches(trial.functions[at].name)).slice(0, STACKED);
   const values = top.map((at) => figures.byRow("functions", (item) => item === at).exclusive);
   const wholes = figures.byRow("activities", () => true).exclusive;

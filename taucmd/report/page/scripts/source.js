@@ -1,7 +1,7 @@
 // The hot lines, and the source around one of them.
 
 import { rowBars } from "./bars.js";
-import { element, quiet, section } from "./dom.js";
+import { element, note, quiet, section } from "./dom.js";
 import { ranked } from "./figures.js";
 import { counted, formatPercent, formatPlace } from "./format.js";
 import { loopWords } from "./loops.js";
@@ -12,6 +12,10 @@ import { table } from "./table.js";
 /** @import { View } from "./view.js" */
 
 const NO_LINES = "No source lines were recorded. They need sampling, and a program built with -g.";
+const FORTRAN_HEADING = /^\s*(recursive\s+)?(subroutine|program)\s/i;
+const IN_HEADING =
+  "A Fortran compiler can give a routine's first line for code within it, as gfortran does for " +
+  "calls of MPI.";
 const NO_TEXT =
   "This page does not have the text there. A trial keeps that of its hot files, if they are " +
   "where they were built and unchanged.";
@@ -68,7 +72,9 @@ function listing(view, place, values) {
       ? [element("tr", { className: "gap" }, element("td", { colSpan: 3 }, "⋯")), row]
       : [row];
   });
-  return element("div", { id: "listing", tabIndex: 0 }, element("table", {}, ...rows));
+  const isHeading = FORTRAN_HEADING.test(source.texts[source.lines.indexOf(place.line)]);
+  const drawn = element("div", { id: "listing", tabIndex: 0 }, element("table", {}, ...rows));
+  return element("div", {}, isHeading && byLine.has(place.line) && note(IN_HEADING), drawn);
 }
 
 /** @param {View} view @param {Place} place */

@@ -88,7 +88,7 @@ export function strip(view, width) {
   };
   const { function: chosen } = view.figures;
   /** @type {[string, string][]} */
-  const line = chosen < 0 ? [] : [[`line: ${view.nameOf(chosen)}`, "var(--ink)"]];
+  const line = chosen < 0 ? [] : [[`the share in ${view.nameOf(chosen)}`, "var(--ink)"]];
   const keys = legend([...ACTIVITIES, ...line]);
   return element(
     "div",

@@ -1,6 +1,6 @@
 // A table that sorts by any column, and shows its first rows until the reader asks for all.
 
-import { element, redraw } from "./dom.js";
+import { element, quiet, redraw } from "./dom.js";
 import { compare, formatNumber, numberIn } from "./format.js";
 
 /**
@@ -85,6 +85,7 @@ export function table(id, columns, rows, { sortBy = -1, isChosen, arrange, first
     redraw(
       holder,
       element("table", {}, head, element("tbody", {}, ...body)),
+      !all.length && quiet("Nothing here matches the selection."),
       shown.length < all.length &&
         element(
           "button",

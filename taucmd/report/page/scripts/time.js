@@ -26,7 +26,7 @@ function stepTimes(view) {
   }));
   const up = { title: `${unit} a step`, from_zero: true };
   const { plot, x, y } = chart(
-    { title: "step" },
+    { title: "step", whole: true },
     up,
     [{ name: "steps", points, style: "both" }],
     view.width,

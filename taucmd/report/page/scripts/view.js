@@ -10,6 +10,7 @@ import { fromAddress, toAddress } from "./selection.js";
 
 const COOL_COLOURS = 8;
 const WARM_COLOURS = 5;
+const GREYS = ["idle", "idle1", "idle2"];
 
 /** Waiting is warm and work is cool. A function keeps its colour whatever is selected.
  * @param {import("./data.js").Trial} trial */
@@ -17,11 +18,12 @@ export function coloursOf(trial) {
   const { item, exclusive } = trial.cells.functions;
   const totals = trial.functions.map(() => 0);
   for (const [cell, index] of item.entries()) totals[index] += exclusive[trial.metric][cell];
-  const used = { code: 0, wait: 0 };
-  const colours = totals.map(() => "var(--idle)");
+  const used = { code: 0, wait: 0, idle: 0 };
+  const colours = totals.map(() => "");
   for (const index of [...totals.keys()].sort((a, b) => totals[b] - totals[a])) {
     const { kind } = trial.functions[index];
     if (kind === "code") colours[index] = `var(--cool${used.code++ % COOL_COLOURS})`;
+    if (kind === "idle") colours[index] = `var(--${GREYS[used.idle++ % GREYS.length]})`;
     if (kind === "wait") colours[index] = `var(--warm${used.wait++ % WARM_COLOURS})`;
   }
   return colours;
@@ -103,7 +105,7 @@ export class View {
   who() {
     const { rows, hasAllRows, rankCount } = this.figures;
     if (!hasAllRows && rows.length <= 3) return rows.map((row) => row.label).join("; ");
-    const few = ["the one rank", "both ranks"][rankCount - 1];
+    const few = [`rank ${rows[0].rank}`, "both ranks"][rankCount - 1];
     if (hasAllRows) return few ?? `all ${counted(rankCount, "rank")}`;
     const members = rows.reduce((sum, row) => sum + row.members, 0);
     return counted(members, this.noun);
@@ -111,7 +113,9 @@ export class View {
 
   when() {
     const { window } = this.figures;
-    return window ? `from ${windowEnds(window).join(" s to ")} s` : "over the whole run";
+    const { part } = this.trial;
+    if (!window) return `over ${part || "the whole run"}`;
+    return `from ${windowEnds(window).join(" s to ")} s${part && `, of ${part}`}`;
   }
 
   /** Says what a panel's figures are of. */
@@ -132,10 +136,9 @@ export class View {
   wholeRunNote() {
     const { window } = this.figures;
     if (!window) return null;
-    const command = `tau trial show ${this.trial.label} --window ${windowEnds(window)}`;
     return quiet(
-      "This is of the whole run. For the window alone, run: ",
-      element("code", {}, command),
+      "The selected window does not narrow this. For that, make the page with ",
+      element("code", {}, `--window ${windowEnds(window)}`),
     );
   }
 }
