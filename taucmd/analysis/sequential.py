@@ -21,7 +21,7 @@ Decision = Literal["faster", "slower", "same", "inconclusive"]
 
 FEWEST_ROUNDS = 6  # A bet can at most double a stake.
 
-_REFUTING_GAIN = 2 / (1 - LEVEL)
+REFUTING_GAIN = 2 / (1 - LEVEL)
 _HALVINGS = 30
 
 # The stake is split evenly among gamblers. Each risks its own share in a round, and takes its own
@@ -49,11 +49,12 @@ class Ratio:
         return "slower" if low > 1 else "inconclusive"
 
 
-def lie_above(logs: Floats, value: float) -> bool:
-    """Whether these logarithms of ratios refute that their true value is so low."""
+def lie_above(logs: Floats, value: float, odds: float = REFUTING_GAIN) -> bool:
+    """Whether these logarithms of ratios refute that their true value is so low. If it is, they do
+    so at most one time in `odds`."""
     gains = 1 + _RISKS * np.tanh((logs - value) / _CLEAR_WINS)
     with np.errstate(over="ignore", divide="ignore"):
-        return bool(np.exp(np.log(gains).sum(axis=-1)).mean() >= _REFUTING_GAIN)
+        return bool(np.exp(np.log(gains).sum(axis=-1)).mean() >= odds)
 
 
 def _lower_bound(logs: Floats) -> float:

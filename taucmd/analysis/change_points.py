@@ -1,0 +1,102 @@
+"""Where a series of times, one for each commit, steps or drifts.
+
+The noise is that between commits, as the repeats of one commit share the state of the machine.
+Commits that stand out from those around them are left out, and ramps are fitted to the rest.
+"""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from taucmd.analysis.confidence import t_quantile
+from taucmd.analysis.ramps import FEWEST_RUNS, LEAST_NOISE, RampFinder
+from taucmd.data.columns import Floats
+
+FEWEST_COMMITS = 6  # from which the noise between commits can be told
+
+_STRAY = 1.5  # times the half width of the interval in which 95% of the commits lie
+_LONGEST_SPELL = 3  # commits that can stand out together
+
+
+@dataclass(frozen=True)
+class ChangePoint:
+    """All of it lies after the commit `start`, and up to the commit `end`."""
+
+    start: int
+    end: int
+    is_drift: bool
+    ratio: float  # the time after over the time before
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Course:
+    levels: list[float]  # the fitted seconds of each commit
+    changes: list[ChangePoint]
+    strays: list[int]  # the commits that were left out
+    noise: float | None  # of one commit, as a share. None if there is too little to judge by.
+
+
+def _noise_between(logs: Floats) -> float:
+    """From the differences of neighbours, which a few steps or outliers do not move."""
+    differences = np.diff(logs)
+    deviation = np.median(abs(differences - np.median(differences)))
+    return max(float(deviation) / statistics.NormalDist().inv_cdf(0.75) / 2**0.5, LEAST_NOISE)
+
+
+def _noise_of_repeats(times: Sequence[Sequence[float]]) -> tuple[float, int]:
+    """Of the median of the commit with the fewest runs, and its degrees of freedom."""
+    freedom = sum(len(runs) - 1 for runs in times)
+    squares = sum(float(np.var(np.log(runs))) * len(runs) for runs in times)
+    variance = math.pi / 2 * squares / freedom / min(map(len, times))
+    return max(math.sqrt(variance), LEAST_NOISE), freedom
+
+
+def _level_at_start(times: Sequence[Sequence[float]]) -> float:
+    """That of one of the first commits: where most of the first runs are."""
+    voters = 2 * FEWEST_RUNS - 1
+    first_runs = [seconds for runs in times[:voters] for seconds in runs]
+    vote = statistics.median(first_runs[: max(voters, len(times[0]))])
+    return min(map(statistics.median, times[:voters]), key=lambda level: abs(level - vote))
+
+
+def _strays(times: Sequence[Sequence[float]], logs: Floats, noise: float) -> list[int]:
+    """Those far from a running median, which keeps steps and drifts as they are."""
+    beyond_the_ends = math.log(_level_at_start(times)), math.log(_level_at_start(times[::-1]))
+    padded = np.pad(logs, _LONGEST_SPELL, constant_values=beyond_the_ends)
+    medians = np.median(sliding_window_view(padded, 2 * _LONGEST_SPELL + 1), axis=1)
+    # A median deviation is as uncertain as a standard deviation of a third as many values.
+    furthest = noise * _STRAY * t_quantile(min(len(logs) // 3, 30))
+    return [int(at) for at in np.flatnonzero(abs(logs - medians) > furthest)]
+
+
+def course_of(times: Sequence[Sequence[float]]) -> Course:
+    """`times` has the seconds of each commit's runs, the oldest commit first."""
+    medians, runs = [statistics.median(each) for each in times], [len(each) for each in times]
+    logs, freedom, strays = np.log(medians), None, []
+    if len(times) >= FEWEST_COMMITS:
+        noise = _noise_between(logs)
+        strays = _strays(times, logs, noise)
+    elif len(times) > 1 and min(runs[0], runs[-1]) >= FEWEST_RUNS:
+        noise, freedom = _noise_of_repeats(times)
+    else:
+        return Course(medians, [], [], None)
+
+    kept = [at for at in range(len(times)) if at not in strays]
+    finder = RampFinder(logs[kept], [runs[at] for at in kept], noise, freedom)
+    fit = finder.best_fit()
+    noise, freedom = finder.noise_of(fit)
+    changes = []
+    for ramp, height, spread in zip(fit.ramps, fit.heights, fit.spreads, strict=True):
+        start, end = finder.extent(fit, ramp)
+        error = t_quantile(freedom) * noise * spread
+        interval = math.exp(height - error), math.exp(height + error)
+        changes.append(
+            ChangePoint(kept[start], kept[end], not ramp.is_step, math.exp(height), interval)
+        )
+    levels = np.exp(np.interp(range(len(times)), kept, logs[kept] - fit.residuals))
+    return Course(levels.tolist(), changes, strays, noise)

@@ -1,0 +1,212 @@
+"""Finds the commit that made a program slow. It knows nothing of git, builds or trials.
+
+It halves one line of commits, each of which is a parent of the next. A step runs both ends and the
+middle in each round, and asks which end the middle is nearer to. So it needs no figure from an
+earlier step, when the machine may have been busier. A step is decided on little evidence, as the
+commit that the steps lead to must then lose a race against its parent on fresh runs. If it does
+not, the steps are taken again with more evidence.
+"""
+
+import math
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+
+from taucmd.analysis.bisection import Duel, Findings, Judgement
+from taucmd.analysis.sequential import REFUTING_GAIN, lie_above
+from taucmd.data.commits import Commit
+
+MOST_ROUNDS = 100  # of a duel
+
+# For each attempt, the odds against a wrong step that decide it, and the most rounds that it gets.
+_ATTEMPTS = ((6, 15), (100, 40))
+_ODDS_AGAINST_FALSE_BLAME = 200
+# A commit that takes less than this share of the time of both ends probably gives up early. The
+# commit that repairs it must not be blamed.
+_TOO_FAST = 0.5
+
+
+class UnusableError(Exception):
+    """A commit cannot be timed."""
+
+    def __init__(self, commit: Commit, reason: str, output: str = "") -> None:
+        self.commit = commit
+        self.reason = reason  # such as "does not build"
+        self.output = output  # the end of what its build or its run printed
+
+
+class OutOfTimeError(Exception):
+    """The budget is spent."""
+
+
+class Lines(Protocol):
+    def between(self, earlier: Commit, later: Commit) -> list[Commit]:
+        """With both. Each is a parent of the next."""
+
+    def merged_by(self, merge: Commit, parent: Commit) -> list[list[Commit]]:
+        """For each of its other parents, the line that leads there from where they parted."""
+
+
+@dataclass
+class Step:
+    """Three commits of one line."""
+
+    earlier: Commit
+    middle: Commit
+    later: Commit
+    rounds: list[list[float]] = field(default_factory=list)  # the seconds of all three
+
+    @property
+    def _leanings(self) -> list[float]:
+        """Above 0 where the middle was nearer to the later end."""
+        return [math.log(middle / math.sqrt(a * b)) for a, middle, b in self.rounds]
+
+    def is_decided(self, odds: float) -> bool:
+        """If both halves are surely slower, either will do."""
+        leanings = np.array(self._leanings)
+        halves = np.diff(np.log(np.reshape(self.rounds, (-1, 3)))).T
+        is_in_both = all(lie_above(half, 0) for half in halves)
+        return is_in_both or lie_above(leanings, 0, odds) or lie_above(-leanings, 0, odds)
+
+    @property
+    def is_slow(self) -> bool:
+        return statistics.median(self._leanings) > 0
+
+    @property
+    def is_too_fast(self) -> bool:
+        return statistics.median(middle / min(a, b) for a, middle, b in self.rounds) < _TOO_FAST
+
+    @property
+    def left_out(self) -> float:
+        """The logarithm of the slowdown in the half that the search leaves."""
+        ratios = (b / middle if self.is_slow else middle / a for a, middle, b in self.rounds)
+        return math.log(statistics.median(ratios))
+
+
+class Search:
+    def __init__(
+        self,
+        findings: Findings,
+        lines: Lines,
+        run_round: Callable[[Sequence[Commit]], list[float]],
+        margin: float,
+        show: Callable[[Duel | Step | UnusableError], None],
+    ) -> None:
+        """`run_round` runs each commit once, and gives their seconds. `show` is told of each round,
+        and of each commit that is skipped."""
+        self._found, self._lines, self._run_round = findings, lines, run_round
+        self._margin, self._show = margin, show
+        self._duels: dict[tuple[Commit, Commit], Duel] = {}
+        self._steps: dict[tuple[Commit, Commit, Commit], Step] = {}
+        self._taken: list[Step] = []  # on the way to the present suspects
+
+    def run(self) -> None:
+        """Raises UnusableError for a commit that the search cannot do without."""
+        found = self._found
+        found.whole = self._duel(found.good, found.bad)
+        self._fight(found.whole)
+        if (judgement := found.whole.judgement) != "slower":
+            found.verdict = judgement
+            return
+        self._search(self._lines.between(found.good, found.bad))
+        if found.last and found.is_partly_explained:
+            before = sum(step.left_out for step in self._taken if not step.is_slow)
+            after = sum(step.left_out for step in self._taken if step.is_slow)
+            if before > max(after, 0):
+                found.rest = found.good, found.last.earlier
+            elif after > 0:
+                found.rest = found.last.later, found.bad
+
+    def _search(self, line: list[Commit]) -> None:
+        """The last of the line is known to be slower than the first."""
+        found, taken_before = self._found, len(self._taken)
+        for odds, most_rounds in _ATTEMPTS:
+            del self._taken[taken_before:]
+            found.last = None
+            earlier, *found.suspects = self._narrow(line, odds, most_rounds)
+            found.last = self._duel(earlier, found.suspects[-1], _ODDS_AGAINST_FALSE_BLAME)
+            self._fight(found.last)
+            if found.last.judgement == "slower":
+                break
+        else:
+            found.verdict = "unconfirmed"
+            return
+        if len(found.suspects) > 1:
+            found.verdict = "range"
+        else:
+            self._look_into(found.last)
+
+    def _look_into(self, duel: Duel) -> None:
+        """A merge is the culprit only if no branch that it merged is slow by itself."""
+        found = self._found
+        branches = self._lines.merged_by(duel.later, duel.earlier)
+        judgements = []
+        for branch in branches:
+            judgements.append(self._judge(branch))
+            if judgements[-1] == "slower":
+                found.merges.append(duel.later)
+                self._search(branch)
+                if found.verdict != "unconfirmed":
+                    return
+                found.merges.pop()
+                break
+        if branches:
+            found.branch = next((j for j in judgements if j != "not slower"), "not slower")
+        found.verdict, found.suspects, found.last = "found", [duel.later], duel
+
+    def _judge(self, branch: list[Commit]) -> Judgement:
+        duel = self._duel(branch[0], branch[-1])
+        try:
+            self._fight(duel)
+        except UnusableError as error:
+            self._skip(error)
+            return "inconclusive"
+        return duel.judgement
+
+    def _narrow(self, line: list[Commit], odds: float, most_rounds: int) -> list[Commit]:
+        """The part whose ends are neighbours, or have only skipped commits between them."""
+        self._found.suspects = line[1:]
+        while (at := self._next_to_test(line)) is not None:
+            three = line[0], line[at], line[-1]
+            step = self._steps.setdefault(three, Step(*three))
+            try:
+                self._take(step, odds, most_rounds)
+            except UnusableError as error:
+                if error.commit != step.middle:
+                    raise
+                self._skip(error)
+                continue
+            self._taken.append(step)
+            line = line[: at + 1] if step.is_slow else line[at:]
+            self._found.suspects = line[1:]
+        return line
+
+    def _next_to_test(self, line: list[Commit]) -> int | None:
+        """The one that is furthest from the ends and from skipped commits, which come in runs."""
+        known = [at for at, commit in enumerate(line[1:-1], 1) if commit in self._found.skipped]
+        start, end = max(pairwise([0, *known, len(line) - 1]), key=lambda gap: gap[1] - gap[0])
+        return (start + end) // 2 if end - start > 1 else None
+
+    def _take(self, step: Step, odds: float, most_rounds: int) -> None:
+        while not step.is_decided(odds) and len(step.rounds) < most_rounds:
+            step.rounds.append(self._run_round([step.earlier, step.middle, step.later]))
+            self._show(step)
+        if step.is_too_fast:
+            raise UnusableError(step.middle, "takes under half the time, so it may do less work")
+
+    def _duel(self, earlier: Commit, later: Commit, odds: float = REFUTING_GAIN) -> Duel:
+        """Two commits that have raced before keep their rounds and their terms."""
+        return self._duels.setdefault((earlier, later), Duel(earlier, later, self._margin, odds))
+
+    def _fight(self, duel: Duel) -> None:
+        while duel.judgement == "inconclusive" and len(duel.rounds) < MOST_ROUNDS:
+            duel.rounds.append(self._run_round([duel.earlier, duel.later]))
+            self._show(duel)
+
+    def _skip(self, error: UnusableError) -> None:
+        self._found.skipped[error.commit] = error.reason
+        self._show(error)
