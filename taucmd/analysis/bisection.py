@@ -1,13 +1,13 @@
 """What a search for the commit that made a program slow has shown."""
 
 import math
+import statistics
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from taucmd.analysis.causes import Shift
-from taucmd.analysis.code_changes import SourceChange
 from taucmd.analysis.sequential import REFUTING_GAIN, Ratio, lie_above, ratio_of
 from taucmd.data.commits import Commit
 
@@ -23,6 +23,9 @@ Verdict = Literal[
 
 # A culprit with less than this share of the whole slowdown may not be the only one.
 _MOST_OF_IT = 2 / 3
+# A commit that takes less than this share of the time of both ends probably gives up early. The
+# commit that repairs it must not be blamed.
+_TOO_FAST = 0.5
 
 
 @dataclass
@@ -52,14 +55,48 @@ class Duel:
 
 
 @dataclass
+class Step:
+    """Three commits of one line."""
+
+    earlier: Commit
+    middle: Commit
+    later: Commit
+    rounds: list[list[float]] = field(default_factory=list)  # the seconds of all three
+
+    @property
+    def _leanings(self) -> list[float]:
+        """Above 0 where the middle was nearer to the later end."""
+        return [math.log(middle / math.sqrt(a * b)) for a, middle, b in self.rounds]
+
+    def is_decided(self, odds: float) -> bool:
+        """If both halves are surely slower, either will do."""
+        leanings = np.array(self._leanings)
+        halves = np.diff(np.log(np.reshape(self.rounds, (-1, 3)))).T
+        is_in_both = all(lie_above(half, 0) for half in halves)
+        return is_in_both or lie_above(leanings, 0, odds) or lie_above(-leanings, 0, odds)
+
+    @property
+    def is_slow(self) -> bool:
+        return statistics.median(self._leanings) > 0
+
+    @property
+    def is_too_fast(self) -> bool:
+        return statistics.median(middle / min(a, b) for a, middle, b in self.rounds) < _TOO_FAST
+
+    @property
+    def left_out(self) -> float:
+        """The logarithm of the slowdown in the half that the search leaves."""
+        ratios = (b / middle if self.is_slow else middle / a for a, middle, b in self.rounds)
+        return math.log(statistics.median(ratios))
+
+
+@dataclass
 class Findings:
     """The search fills this in as it goes, so it is true wherever the search stops."""
 
-    good: Commit
-    bad: Commit
+    whole: Duel  # of GOOD and BAD
     commits: int  # after GOOD, up to BAD
     verdict: Verdict = "unfinished"
-    whole: Duel | None = None  # of GOOD and BAD
     last: Duel | None = None  # of the culprit and its parent, or of the best guess at them
     suspects: list[Commit] = field(default_factory=list)  # the oldest first
     merges: list[Commit] = field(default_factory=list)  # that brought the culprit in
@@ -68,12 +105,24 @@ class Findings:
     rest: tuple[Commit, Commit] | None = None  # where more of the slowdown seems to be
 
     @property
+    def good(self) -> Commit:
+        return self.whole.earlier
+
+    @property
+    def bad(self) -> Commit:
+        return self.whole.later
+
+    @property
+    def is_placed(self) -> bool:
+        return self.verdict in ("found", "range")
+
+    @property
     def culprit(self) -> Commit | None:
         return self.suspects[0] if self.verdict == "found" else None
 
     @property
     def is_partly_explained(self) -> bool:
-        if self.verdict not in ("found", "range") or not self.whole or not self.last:
+        if not self.is_placed or not self.last:
             return False
         whole, part = (math.log(duel.ratio.value) for duel in (self.whole, self.last))
         return part < _MOST_OF_IT * whole and whole - part > self.whole.margin
@@ -82,13 +131,12 @@ class Findings:
 @dataclass(frozen=True)
 class Tested:
     commit: Commit
-    trials: dict[str, float]  # the seconds of each that completed, by its label
+    trials: dict[int, float]  # the seconds of each that was timed, by its number
 
 
 @dataclass(frozen=True)
 class Bisection:
     findings: Findings
     tested: list[Tested]  # in git's order
-    shift: Shift | None  # of the functions, in the last duel that showed a slowdown
-    source_changes: list[SourceChange]  # in the same
-    notes: list[str]  # sentences on what was run
+    shift: Shift | None  # at the culprit; until that is placed, from GOOD to a BAD that is slower
+    same_program: str | None  # the name of an executable that GOOD and BAD had in common

@@ -7,17 +7,12 @@ commit that the steps lead to must then lose a race against its parent on fresh 
 not, the steps are taken again with more evidence.
 """
 
-import math
-import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Protocol
 
-import numpy as np
-
-from taucmd.analysis.bisection import Duel, Findings, Judgement
-from taucmd.analysis.sequential import REFUTING_GAIN, lie_above
+from taucmd.analysis.bisection import Duel, Findings, Judgement, Step
+from taucmd.analysis.sequential import REFUTING_GAIN
 from taucmd.data.commits import Commit
 
 MOST_ROUNDS = 100  # of a duel
@@ -25,9 +20,6 @@ MOST_ROUNDS = 100  # of a duel
 # For each attempt, the odds against a wrong step that decide it, and the most rounds that it gets.
 _ATTEMPTS = ((6, 15), (100, 40))
 _ODDS_AGAINST_FALSE_BLAME = 200
-# A commit that takes less than this share of the time of both ends probably gives up early. The
-# commit that repairs it must not be blamed.
-_TOO_FAST = 0.5
 
 
 class UnusableError(Exception):
@@ -51,63 +43,25 @@ class Lines(Protocol):
         """For each of its other parents, the line that leads there from where they parted."""
 
 
-@dataclass
-class Step:
-    """Three commits of one line."""
-
-    earlier: Commit
-    middle: Commit
-    later: Commit
-    rounds: list[list[float]] = field(default_factory=list)  # the seconds of all three
-
-    @property
-    def _leanings(self) -> list[float]:
-        """Above 0 where the middle was nearer to the later end."""
-        return [math.log(middle / math.sqrt(a * b)) for a, middle, b in self.rounds]
-
-    def is_decided(self, odds: float) -> bool:
-        """If both halves are surely slower, either will do."""
-        leanings = np.array(self._leanings)
-        halves = np.diff(np.log(np.reshape(self.rounds, (-1, 3)))).T
-        is_in_both = all(lie_above(half, 0) for half in halves)
-        return is_in_both or lie_above(leanings, 0, odds) or lie_above(-leanings, 0, odds)
-
-    @property
-    def is_slow(self) -> bool:
-        return statistics.median(self._leanings) > 0
-
-    @property
-    def is_too_fast(self) -> bool:
-        return statistics.median(middle / min(a, b) for a, middle, b in self.rounds) < _TOO_FAST
-
-    @property
-    def left_out(self) -> float:
-        """The logarithm of the slowdown in the half that the search leaves."""
-        ratios = (b / middle if self.is_slow else middle / a for a, middle, b in self.rounds)
-        return math.log(statistics.median(ratios))
-
-
 class Search:
     def __init__(
         self,
         findings: Findings,
         lines: Lines,
         run_round: Callable[[Sequence[Commit]], list[float]],
-        margin: float,
         show: Callable[[Duel | Step | UnusableError], None],
     ) -> None:
         """`run_round` runs each commit once, and gives their seconds. `show` is told of each round,
         and of each commit that is skipped."""
         self._found, self._lines, self._run_round = findings, lines, run_round
-        self._margin, self._show = margin, show
-        self._duels: dict[tuple[Commit, Commit], Duel] = {}
+        self._margin, self._show = findings.whole.margin, show
+        self._duels = {(findings.good, findings.bad): findings.whole}
         self._steps: dict[tuple[Commit, Commit, Commit], Step] = {}
         self._taken: list[Step] = []  # on the way to the present suspects
 
     def run(self) -> None:
         """Raises UnusableError for a commit that the search cannot do without."""
         found = self._found
-        found.whole = self._duel(found.good, found.bad)
         self._fight(found.whole)
         if (judgement := found.whole.judgement) != "slower":
             found.verdict = judgement
@@ -159,6 +113,8 @@ class Search:
         found.verdict, found.suspects, found.last = "found", [duel.later], duel
 
     def _judge(self, branch: list[Commit]) -> Judgement:
+        if len(branch) == 1:  # It has a history of its own, with nothing to race it against.
+            return "inconclusive"
         duel = self._duel(branch[0], branch[-1])
         try:
             self._fight(duel)

@@ -1,0 +1,139 @@
+"""The time of one command over a line of commits, and what changed it."""
+
+import statistics
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from taucmd.analysis import causes
+from taucmd.analysis.causes import Shift
+from taucmd.analysis.change_points import ChangePoint, Course, course_of
+from taucmd.analysis.runs import Run, by_name, common_names
+from taucmd.data.commits import Commit
+
+_NEGLIGIBLE = 0.01  # A smaller change is not marked, though the gate counts it.
+_WITNESSES = 5  # commits on each side of a change, whose functions are compared
+_MOST_REPEATS_READ = 5  # of a commit
+
+
+@dataclass(frozen=True)
+class Point:
+    """A commit that has trials."""
+
+    commit: Commit
+    depth: int  # its place in the line, in which commits without trials count too
+    trials: dict[int, float]  # the seconds of each, by its number
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.trials.values())
+
+    def typical_trials(self, most: int) -> list[int]:
+        """Those nearest to its median."""
+        return sorted(self.trials, key=lambda trial: abs(self.trials[trial] - self.seconds))[:most]
+
+
+@dataclass(frozen=True)
+class Change:
+    """It lies after `before`, and up to `after`."""
+
+    before: Point
+    after: Point
+    figures: ChangePoint
+    shift: Shift
+
+    @property
+    def commits(self) -> int:
+        return self.after.depth - self.before.depth
+
+
+@dataclass(frozen=True)
+class History:
+    command: list[str]
+    prefix: str  # of its trials' numbers on a command line, if their experiment is not selected
+    points: list[Point]  # the oldest first
+    course: Course
+    changes: list[Change]
+    functions: dict[Commit, dict[str, float]]  # exclusive seconds, of the commits that were read
+    left_out: dict[str, list[int]]  # trials' numbers, by the reason
+    same_program: str | None  # an executable in the checkout that no commit has changed
+
+    @property
+    def is_judged(self) -> bool:
+        return self.course.noise is not None
+
+    @property
+    def fastest(self) -> int:
+        """The last commit at the lowest level."""
+        levels = self.course.levels
+        return max(at for at, level in enumerate(levels) if level <= min(levels) * (1 + 1e-9))
+
+    @property
+    def percent(self) -> float:
+        """By which the level of the newest commit is above the lowest."""
+        return 100 * (self.course.levels[-1] / self.course.levels[self.fastest] - 1)
+
+    @property
+    def percent_measured(self) -> float:
+        """The same for the newest commit's own median, with all its noise."""
+        return 100 * (self.points[-1].seconds / self.course.levels[self.fastest] - 1)
+
+    def top_functions(self, count: int) -> list[str]:
+        """The causes of changes come first."""
+        totals: Counter[str] = Counter()
+        for functions in self.functions.values():
+            totals.update(functions)
+        largest = sorted(self.changes, key=lambda each: -abs(each.figures.ratio - 1))
+        blamed = [each.shift.causes[0].name for each in largest if each.shift.causes]
+        names = [name for name in blamed if name in totals]
+        return [*dict.fromkeys([*names, *(n for n, time in totals.most_common() if time)])][:count]
+
+
+def _witnesses(course: Course, at: int) -> tuple[list[int], list[int]]:
+    """The commits just before that change and just after it, short of other steps."""
+    own = course.changes[at]
+    steps = [each for each in course.changes if each is not own and not each.is_drift]
+    first = max([0, *(each.end for each in steps if each.end <= own.start)])
+    last = min([len(course.levels) - 1, *(each.start for each in steps if each.start >= own.end)])
+    inside = (own.end - own.start) // 4 if own.is_drift else 0  # A drift may reach the ends.
+    before = [i for i in range(first, own.start + inside + 1) if i not in course.strays]
+    after = [i for i in range(own.end - inside, last + 1) if i not in course.strays]
+    return before[-_WITNESSES:], after[:_WITNESSES]
+
+
+def _change(points: list[Point], course: Course, at: int, read: Callable[[int], Run]) -> Change:
+    own, sides = course.changes[at], _witnesses(course, at)
+    before, after = (
+        [read(trial) for i in side for trial in points[i].typical_trials(_MOST_REPEATS_READ)]
+        for side in sides
+    )
+    was, now = (statistics.geometric_mean(course.levels[i] for i in side) for side in sides)
+    return Change(points[own.start], points[own.end], own, causes.shift(before, after, now / was))
+
+
+def functions_of(
+    points: Sequence[Point], read: Callable[[int], Run]
+) -> dict[Commit, dict[str, float]]:
+    """For each commit, the mean of the one or two runs that give its median."""
+    chosen = {point.commit: point.typical_trials(2 - len(point.trials) % 2) for point in points}
+    runs = [(commit, read(trial)) for commit, trials in chosen.items() for trial in trials]
+    found: dict[Commit, dict[str, float]] = {commit: {} for commit in chosen}
+    for (commit, run), names in zip(runs, common_names([run for _, run in runs]), strict=True):
+        for name, seconds in by_name(run.functions or {}, names).items():
+            found[commit][name] = found[commit].get(name, 0) + seconds / len(chosen[commit])
+    return found
+
+
+def changes_in(points: list[Point], read: Callable[[int], Run]) -> tuple[Course, list[Change]]:
+    """`read` loads a trial by its number."""
+    course = course_of([list(point.trials.values()) for point in points])
+    marked = (at for at, each in enumerate(course.changes) if abs(each.ratio - 1) >= _NEGLIGIBLE)
+    return course, [_change(points, course, at, read) for at in marked]
+
+
+def worth_showing(points: list[Point], changes: list[Change], limit: int) -> list[Point]:
+    """The newest commit, the ends of the latest changes, the oldest commit, and then the latest."""
+    ends = (point for change in reversed(changes) for point in (change.after, change.before))
+    in_turn = dict.fromkeys(p.commit for p in (points[-1], *ends, points[0], *reversed(points)))
+    chosen = set([*in_turn][: limit or None])
+    return [point for point in points if point.commit in chosen]
