@@ -5,12 +5,14 @@ which leaves only how the run divided its time. That shows a change of a few per
 runs than a plain comparison needs.
 """
 
+import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from taucmd.analysis.comparison import Comparison, FunctionChange, compare
 from taucmd.analysis.runs import Run, common_names
+from taucmd.analysis.sequential import Ratio
 from taucmd.data.functions import CORE_WAIT
 
 _MOST_CAUSES = 3
@@ -39,27 +41,39 @@ def _scaled(run: Run, seconds: float) -> Run:
     )
 
 
-def _causes(comparison: Comparison, ratio: float) -> list[FunctionChange]:
-    sign, verdict = (1, "slower") if ratio > 1 else (-1, "faster")
+def _with_doubt(function: FunctionChange, ratio: Ratio) -> FunctionChange:
+    """If the ratio is wrong, every large function seems to have changed with it."""
+    figures = function.difference
+    if figures.margin is None or ratio.interval is None:
+        return function
+    bound = ratio.interval[0] if figures.change > 0 else ratio.interval[1]
+    margin = math.hypot(figures.margin, figures.after * (1 - bound / ratio.value))
+    figures = replace(figures, margin=margin)
+    verdict = "no clear change" if figures.is_noise else function.verdict
+    return FunctionChange(function.name, figures, verdict)
+
+
+def _causes(comparison: Comparison) -> list[FunctionChange]:
+    verdict = "slower" if comparison.elapsed.change > 0 else "faster"
     of_functions = sum(each.difference.change for each in comparison.functions)
     least = _LEAST_PART * max(abs(of_functions), abs(comparison.elapsed.change))
-    moved = [each for each in comparison.functions if sign * each.difference.change >= least]
-    causes = []
-    for each in moved:
-        # If the ratio is overstated, every large function seems to have changed with it. So all but
-        # the first must have changed by more than the whole did.
-        beyond_the_whole = sign * (each.difference.after - ratio * each.difference.before) > 0
-        if each.verdict == verdict and (each is moved[0] or beyond_the_whole):
-            causes.append(each)
+    causes = [
+        each
+        for each in comparison.functions
+        if each.verdict == verdict and abs(each.difference.change) >= least
+    ]
     runs = [*comparison.before, *comparison.after]
     code = {name for names in common_names(runs) for f, name in names.items() if f.is_code}
     return sorted(causes, key=lambda each: each.name not in code)[:_MOST_CAUSES]
 
 
-def shift(before: Sequence[Run], after: Sequence[Run], ratio: float) -> Shift:
+def shift(before: Sequence[Run], after: Sequence[Run], ratio: Ratio) -> Shift:
     """`ratio` is the time after over the time before."""
     usual = statistics.median(run.elapsed for run in before)
     comparison = compare(
-        [_scaled(run, usual) for run in before], [_scaled(run, usual * ratio) for run in after]
+        [_scaled(run, usual) for run in before],
+        [_scaled(run, usual * ratio.value) for run in after],
     )
-    return Shift(comparison, _causes(comparison, ratio))
+    functions = [_with_doubt(each, ratio) for each in comparison.functions]
+    comparison = replace(comparison, functions=functions)
+    return Shift(comparison, _causes(comparison))

@@ -14,11 +14,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from taucmd.analysis.confidence import t_quantile
 from taucmd.analysis.ramps import FEWEST_RUNS, LEAST_NOISE, RampFinder
+from taucmd.analysis.sequential import Ratio
 from taucmd.data.columns import Floats
 
 FEWEST_COMMITS = 6  # from which the noise between commits can be told
 
 _STRAY = 1.5  # times the half width of the interval in which 95% of the commits lie
+_ROUNDING = 1e-9
 _LONGEST_SPELL = 3  # commits that can stand out together
 
 
@@ -29,8 +31,7 @@ class ChangePoint:
     start: int
     end: int
     is_drift: bool
-    ratio: float  # the time after over the time before
-    interval: tuple[float, float]
+    ratio: Ratio  # the time after over the time before
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,16 @@ class Course:
     changes: list[ChangePoint]
     strays: list[int]  # the commits that were left out
     noise: float | None  # of one commit, as a share. None if there is too little to judge by.
+    fastest: int  # the last commit at the lowest level
+    rise: Ratio  # the newest level over the lowest
+
+    @property
+    def percent(self) -> float:
+        return 100 * (self.rise.value - 1)
+
+    def is_slower_by(self, percent: float) -> bool:
+        """Than at its fastest, and beyond the noise."""
+        return self.percent > percent and self.rise.decision(0) == "slower"
 
 
 def _noise_between(logs: Floats) -> float:
@@ -71,7 +82,8 @@ def _strays(times: Sequence[Sequence[float]], logs: Floats, noise: float) -> lis
     medians = np.median(sliding_window_view(padded, 2 * _LONGEST_SPELL + 1), axis=1)
     # A median deviation is as uncertain as a standard deviation of a third as many values.
     furthest = noise * _STRAY * t_quantile(min(len(logs) // 3, 30))
-    return [int(at) for at in np.flatnonzero(abs(logs - medians) > furthest)]
+    strays = [int(at) for at in np.flatnonzero(abs(logs - medians) > furthest)]
+    return strays if len(strays) <= len(logs) / 3 else []  # So many are the noise itself.
 
 
 def course_of(times: Sequence[Sequence[float]]) -> Course:
@@ -84,19 +96,24 @@ def course_of(times: Sequence[Sequence[float]]) -> Course:
     elif len(times) > 1 and min(runs[0], runs[-1]) >= FEWEST_RUNS:
         noise, freedom = _noise_of_repeats(times)
     else:
-        return Course(medians, [], [], None)
+        rise = Ratio(medians[-1] / min(medians), None)
+        return Course(medians, [], [], None, medians.index(min(medians)), rise)
 
     kept = [at for at in range(len(times)) if at not in strays]
     finder = RampFinder(logs[kept], [runs[at] for at in kept], noise, freedom)
     fit = finder.best_fit()
     noise, freedom = finder.noise_of(fit)
+
+    def as_ratio(height: float, spread: float) -> Ratio:
+        error = t_quantile(freedom) * noise * spread
+        return Ratio(math.exp(height), (math.exp(height - error), math.exp(height + error)))
+
     changes = []
     for ramp, height, spread in zip(fit.ramps, fit.heights, fit.spreads, strict=True):
-        start, end = finder.extent(fit, ramp)
-        error = t_quantile(freedom) * noise * spread
-        interval = math.exp(height - error), math.exp(height + error)
-        changes.append(
-            ChangePoint(kept[start], kept[end], not ramp.is_step, math.exp(height), interval)
-        )
-    levels = np.exp(np.interp(range(len(times)), kept, logs[kept] - fit.residuals))
-    return Course(levels.tolist(), changes, strays, noise)
+        start, end = (kept[at] for at in finder.extent(fit, ramp))
+        changes.append(ChangePoint(start, end, not ramp.is_step, as_ratio(height, spread)))
+    fitted = logs[kept] - fit.residuals
+    lowest = int(np.flatnonzero(fitted <= fitted.min() + _ROUNDING)[-1])
+    rise = as_ratio(fitted[-1] - fitted[lowest], fit.spread_between(lowest, len(kept) - 1))
+    levels = np.exp(np.interp(range(len(times)), kept, fitted))
+    return Course(levels.tolist(), changes, strays, noise, kept[lowest], rise)

@@ -1,5 +1,6 @@
 """The time of one command over a line of commits, and what changed it."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,9 +10,10 @@ from taucmd.analysis import causes
 from taucmd.analysis.causes import Shift
 from taucmd.analysis.change_points import ChangePoint, Course, course_of
 from taucmd.analysis.runs import Run, by_name, common_names
+from taucmd.analysis.sequential import Ratio
 from taucmd.data.commits import Commit
 
-_NEGLIGIBLE = 0.01  # A smaller change is not marked, though the gate counts it.
+NEGLIGIBLE = 0.01  # A smaller change is not marked, though the gate counts it.
 _WITNESSES = 5  # commits on each side of a change, whose functions are compared
 _MOST_REPEATS_READ = 5  # of a commit
 
@@ -63,27 +65,16 @@ class History:
         return self.course.noise is not None
 
     @property
-    def fastest(self) -> int:
-        """The last commit at the lowest level."""
-        levels = self.course.levels
-        return max(at for at, level in enumerate(levels) if level <= min(levels) * (1 + 1e-9))
-
-    @property
-    def percent(self) -> float:
-        """By which the level of the newest commit is above the lowest."""
-        return 100 * (self.course.levels[-1] / self.course.levels[self.fastest] - 1)
-
-    @property
     def percent_measured(self) -> float:
-        """The same for the newest commit's own median, with all its noise."""
-        return 100 * (self.points[-1].seconds / self.course.levels[self.fastest] - 1)
+        """By which the newest median, with all its noise, is above the lowest level."""
+        return 100 * (self.points[-1].seconds / self.course.levels[self.course.fastest] - 1)
 
     def top_functions(self, count: int) -> list[str]:
         """The causes of changes come first."""
         totals: Counter[str] = Counter()
         for functions in self.functions.values():
             totals.update(functions)
-        largest = sorted(self.changes, key=lambda each: -abs(each.figures.ratio - 1))
+        largest = sorted(self.changes, key=lambda each: -abs(each.figures.ratio.value - 1))
         blamed = [each.shift.causes[0].name for each in largest if each.shift.causes]
         names = [name for name in blamed if name in totals]
         return [*dict.fromkeys([*names, *(n for n, time in totals.most_common() if time)])][:count]
@@ -108,7 +99,10 @@ def _change(points: list[Point], course: Course, at: int, read: Callable[[int], 
         for side in sides
     )
     was, now = (statistics.geometric_mean(course.levels[i] for i in side) for side in sides)
-    return Change(points[own.start], points[own.end], own, causes.shift(before, after, now / was))
+    # Between these commits it can be less than all of a drift. It is as uncertain as the whole.
+    low, high = (now / was * end / own.ratio.value for end in own.ratio.interval or (0, math.inf))
+    shift = causes.shift(before, after, Ratio(now / was, (low, high)))
+    return Change(points[own.start], points[own.end], own, shift)
 
 
 def functions_of(
@@ -127,7 +121,8 @@ def functions_of(
 def changes_in(points: list[Point], read: Callable[[int], Run]) -> tuple[Course, list[Change]]:
     """`read` loads a trial by its number."""
     course = course_of([list(point.trials.values()) for point in points])
-    marked = (at for at, each in enumerate(course.changes) if abs(each.ratio - 1) >= _NEGLIGIBLE)
+    sizes = (abs(each.ratio.value - 1) for each in course.changes)
+    marked = (at for at, size in enumerate(sizes) if size >= NEGLIGIBLE)
     return course, [_change(points, course, at, read) for at in marked]
 
 

@@ -75,6 +75,10 @@ class Fit:
         gains: Floats = (self.residuals @ columns) ** 2 / np.where(new > 1e-6, new, np.inf)
         return gains
 
+    def spread_between(self, one: int, other: int) -> float:
+        """Of the difference between the fitted values there, for a noise of 1."""
+        return float(np.linalg.norm(self._basis[one] - self._basis[other]))
+
     def without(self, *ramps: Ramp) -> "Fit":
         return Fit(self._values, [each for each in self.ramps if each not in ramps])
 

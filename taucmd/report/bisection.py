@@ -59,7 +59,7 @@ def verdict_sentence(found: Findings) -> str:
 def _about_the_culprit(found: Findings) -> list[str]:
     whole, sentences = found.whole, []
     if culprit := found.culprit:
-        sentences.append(f"It is by {culprit.author}, of {culprit.date}.")
+        sentences.append(f"The commit is by {culprit.author}, of {culprit.date}.")
     if found.branch == "not slower":
         sentences.append("It is a merge, and the branch that it merged is not slow by itself.")
     elif found.branch:

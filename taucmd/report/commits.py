@@ -48,9 +48,10 @@ def cause_sentence(shift: Shift) -> str:
         return "These trials have no profile, so no function can be named."
     if not shift.causes:
         return "No single function stands out."
+    moved = "grew" if shift.causes[0].verdict == "slower" else "shrank"
     each = (
-        f"{short_name(cause.name, _LONGEST_NAME)} {'grew' if cause.difference.change > 0 else 'shrank'} from "
-        f"{seconds(cause.difference.before)} to {seconds(cause.difference.after)}"
+        f"{short_name(cause.name, _LONGEST_NAME)} {moved} by "
+        f"{seconds(abs(cause.difference.change))}, to {seconds(cause.difference.after)}"
         for cause in shift.causes
     )
     return f"{'; '.join(each)}."

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from taucmd.analysis.change_points import FEWEST_COMMITS
-from taucmd.analysis.history import Change, History
+from taucmd.analysis.history import NEGLIGIBLE, Change, History, Point
 from taucmd.analysis.ramps import FEWEST_RUNS
 from taucmd.analysis.short_names import short_names
 from taucmd.analysis.wording import counted, seconds
@@ -16,8 +16,8 @@ from taucmd.report.text import tables
 _MOST_CHANGES = 3  # in a text with a limit
 _MOST_REASONS = 4
 _MOST_FUNCTIONS = 3
-_FUNCTION_COLUMN = 12
-_FAIR_SUBJECT = 16
+_LONGEST_HEADER = 16
+_FAIR_SUBJECT = 14
 _FUNCTIONS_IN_JSON = 10
 
 
@@ -40,26 +40,27 @@ def verdict_sentence(history: History) -> str:
             f"Too few runs to tell a change from noise. That takes {FEWEST_COMMITS} commits, or "
             f"{FEWEST_RUNS} runs of the first and of the last."
         )
-    if not history.course.changes:
+    if max(levels) / min(levels) < 1 + NEGLIGIBLE:
         return (
-            f"No change stands out from the noise, which is about {noise:.1%} for a commit. The "
-            f"usual time is {seconds(levels[-1])}."
+            f"No change of {NEGLIGIBLE:.0%} or more stands out from the noise, which is about "
+            f"{noise:.1%} for a commit. The usual time is {seconds(levels[-1])}."
         )
-    if history.percent > 0:
+    if history.course.is_slower_by(0):
         return (
-            f"At {newest.short} it is {history.percent:.1f}% slower than at its fastest: "
-            f"{seconds(levels[history.fastest])} -> {seconds(levels[-1])}."
+            f"At {newest.short} it is {history.course.percent:.1f}% slower than at its fastest: "
+            f"{seconds(levels[history.course.fastest])} -> {seconds(levels[-1])}."
         )
     return (
-        f"At {newest.short} it is at its fastest: {seconds(max(levels))} -> {seconds(levels[-1])}."
+        f"At {newest.short} it takes {seconds(levels[-1])}, and was never clearly faster. At its "
+        f"slowest it took {seconds(max(levels))}."
     )
 
 
 def change_sentence(change: Change) -> str:
     figures, first, last = change.figures, change.before.commit, change.after.commit
-    amount = commits.change(figures.ratio, figures.interval)
+    amount = commits.change(figures.ratio.value, figures.ratio.interval)
     if figures.is_drift:
-        each = figures.ratio ** (1 / change.commits) - 1
+        each = figures.ratio.value ** (1 / change.commits) - 1
         place = f"Drift of {each:+.2%} a commit, from about {first.short} to {last.short}"
     elif change.commits == 1:
         place = f"At {titled(last)}"
@@ -101,13 +102,13 @@ def next_command(history: History) -> str:
         return f"Next, at another commit: {_repeating(history)}"
     if not history.is_judged or len(history.points) - 1 in history.course.strays:
         return f"Next: {_repeating(history)}"
-    since_fastest = (c for c in history.changes if c.figures.end > history.fastest)
-    worst = max(since_fastest, key=lambda change: change.figures.ratio, default=None)
-    if worst and worst.figures.ratio > 1:
-        ends = f"{worst.before.commit.short} {worst.after.commit.short}"
-        if worst.figures.is_drift or worst.commits == 1:
+    since_fastest = [c for c in history.changes if c.figures.end > history.course.fastest]
+    if since_fastest and history.course.is_slower_by(0):
+        worst = max(since_fastest, key=lambda change: change.figures.ratio.value)
+        if worst.figures.is_drift:
             sides = (commits.as_ranges(point.trials) for point in (worst.before, worst.after))
             return f"Next: tau trial compare {' '.join(history.prefix + side for side in sides)}"
+        ends = f"{worst.before.commit.short} {worst.after.commit.short}"
         command = shlex.join(history.command)
         return f"Next, with your build command: tau trial bisect {ends} --build make {command}"
     return f"Next: tau trial show {history.prefix}{history.points[-1].typical_trials(1)[0]}"
@@ -120,35 +121,49 @@ def marks(history: History) -> list[str]:
         for at in range(figures.start + 1, figures.end):
             found[at] = found[at] or "|"
     for figures in (change.figures for change in history.changes):
-        found[figures.end] = f"{figures.ratio - 1:+.1%}"
+        found[figures.end] = f"{figures.ratio.value - 1:+.1%}"
     return found
 
 
+def _function_columns(history: History, shown: list[Point], room: int) -> list[list[str]]:
+    """As many as fit, each with its header first."""
+    names, columns = history.top_functions(_MOST_FUNCTIONS), []
+    times = [history.functions[point.commit] for point in shown]
+    headers = short_names([*map(tables.printable, names)], _LONGEST_HEADER)
+    for name, header in zip(names, headers, strict=True):
+        column = [header, *(f"{each.get(name, 0):.3f}" if each else "-" for each in times)]
+        if (room := room - _width(column)) >= 0:
+            columns.append(column)
+    return columns
+
+
+def _width(column: list[str]) -> int:
+    return max(map(len, column)) + 2
+
+
 def _table(history: History) -> str:
-    shown = [at for at, point in enumerate(history.points) if point.commit in history.functions]
-    headers, all_marks = ["commit", "runs", "time s", "change"], marks(history)
-    rows = [
-        [point.commit.short, str(len(point.trials)), f"{point.seconds:.3f}", all_marks[at]]
-        for at, point in ((at, history.points[at]) for at in shown)
+    places = [at for at, point in enumerate(history.points) if point.commit in history.functions]
+    shown, all_marks = [history.points[at] for at in places], marks(history)
+    columns = [
+        ["commit", *(point.commit.short for point in shown)],
+        ["runs", *(str(len(point.trials)) for point in shown)],
+        ["time s", *(f"{point.seconds:.3f}" for point in shown)],
+        ["change", *(all_marks[at] for at in places)],
     ]
-    room = tables.room_for_last(headers, rows) - _FAIR_SUBJECT
-    names = history.top_functions(min(room // (_FUNCTION_COLUMN + 4), _MOST_FUNCTIONS))
-    if names:
-        each_has = min(room // len(names) - 4, 2 * _FUNCTION_COLUMN)
-        headers += short_names([*map(tables.printable, names)], each_has)
-    for at, row in zip(shown, rows, strict=True):
-        functions = history.functions[history.points[at].commit]
-        row += (f"{functions.get(name, 0):.3f}" if functions else "-" for name in names)
-    room = tables.room_for_last(headers, rows)
-    for at, row in zip(shown, rows, strict=True):
-        row.append(commits.cut(tables.printable(history.points[at].commit.subject), room))
-    with_gaps = []
-    for (previous, at), row in zip(pairwise([-1, *shown]), rows, strict=True):
-        if at > previous + 1:
-            with_gaps.append(["...", *[""] * len(headers)])
-        with_gaps.append(row)
-    table = tables.table([*headers, "subject"], with_gaps, "l" + "r" * (len(headers) - 1))
-    return table + tables.rest_note(len(history.points) - len(shown))
+    room = tables.width() - sum(map(_width, columns))
+    columns += _function_columns(history, shown, room - _FAIR_SUBJECT)
+    room = max(tables.width() - sum(map(_width, columns)), len("subject"))
+    subjects = [commits.cut(tables.printable(point.commit.subject), room) for point in shown]
+    widths = [_width(column) - 2 for column in columns]
+    heading, *rows = (
+        "  ".join([*map(str.rjust, cells, widths), subject]).rstrip()
+        for *cells, subject in zip(*columns, ["subject", *subjects], strict=True)
+    )
+    widths.append(max(map(len, ["subject", *subjects])))
+    lines = [heading, "  ".join("-" * width for width in widths)]
+    for (previous, at), row in zip(pairwise([-1, *places]), rows, strict=True):
+        lines += ["...", row] if at > previous + 1 else [row]
+    return "\n".join(lines) + tables.rest_note(len(history.points) - len(shown))
 
 
 def history_text(history: History, limit: int) -> str:
@@ -167,7 +182,8 @@ def history_json(history: History) -> dict[str, Any]:
     names, course = history.top_functions(_FUNCTIONS_IN_JSON), history.course
     return {
         "command": history.command,
-        "percent": history.percent if history.is_judged else None,
+        "percent": course.percent if history.is_judged else None,
+        "is_slower": course.is_slower_by(0),
         "noise": course.noise,
         "commits": [
             {
@@ -189,8 +205,8 @@ def history_json(history: History) -> dict[str, Any]:
                 "before": change.before.commit.id,
                 "after": change.after.commit.id,
                 "commits": change.commits,
-                "ratio": change.figures.ratio,
-                "interval": change.figures.interval,
+                "ratio": change.figures.ratio.value,
+                "interval": change.figures.ratio.interval,
                 **commits.shift_json(change.shift),
             }
             for change in history.changes

@@ -8,6 +8,7 @@ from pathlib import Path
 from taucmd.analysis import causes
 from taucmd.analysis.bisection import Bisection, Duel, Findings, Step, Tested
 from taucmd.analysis.runs import Run, as_run
+from taucmd.analysis.sequential import ratio_of
 from taucmd.data.commits import Commit
 from taucmd.errors import TauError, UsageError, say
 from taucmd.model.trials import Trial
@@ -18,7 +19,7 @@ from taucmd.runner.repository import Repository
 from taucmd.runner.trial import Prepared
 from taucmd.studies import bisect_files, bisect_folder
 from taucmd.studies.bisect_files import Files
-from taucmd.studies.commit_builds import Builds, Recipe
+from taucmd.studies.commit_builds import Builds, Recipe, working_in
 from taucmd.studies.commit_rounds import Rounds
 from taucmd.studies.commit_search import OutOfTimeError, Search, UnusableError
 from taucmd.studies.study import Study, Terms
@@ -82,7 +83,8 @@ class _Bisect:
         self._rounds = Rounds(project, study, self._builds, self._notes, stand_in, self._check)
         self._order = question.repository.parents(question.bad.id, f"^{question.good.id}")
         self._found = Findings(Duel(question.good, question.bad, question.margin), len(self._order))
-        self._found.skipped = dict.fromkeys(question.skipped, "was named by --skip")
+        for commit in question.skipped:
+            self._rounds.pass_over(commit, "is named by --skip")
         self._runs: dict[int, Run] = {}  # by the trial's id
 
     def run(self) -> Bisection:
@@ -170,9 +172,11 @@ class _Bisect:
         return self._runs[trial.id]
 
     def _shift(self, duel: Duel) -> causes.Shift:
-        sides = (self._rounds.timed[commit] for commit in (duel.earlier, duel.later))
-        before, after = ([self._run_of(trial) for trial in side] for side in sides)
-        return causes.shift(before, after, duel.ratio.value)
+        """From all the rounds that ran both commits."""
+        earlier, later = self._rounds.side_by_side(duel.earlier, duel.later)
+        before, after = ([self._run_of(trial) for trial in side] for side in (earlier, later))
+        ratio = ratio_of([run.elapsed for run in before], [run.elapsed for run in after])
+        return causes.shift(before, after, ratio if ratio.value > 1 else duel.ratio)
 
     def _run_until_a_function_is_named(self) -> None:
         """The verdict stands, so these rounds are no part of its duel."""
@@ -218,5 +222,7 @@ def run(
     running.announce([stand_in])
     key = [recipe.experiment.id, stand_in.record.conditions()]
     with bisect_folder.claimed(project, key) as folder:
-        study = Study(project, "bisect", [stand_in], terms)
+        # In the user's folder it would start anew whenever the user had built there.
+        with working_in(folder):
+            study = Study(project, "bisect", [stand_in], terms)
         return _Bisect(project, question, recipe, study, folder, stand_in, show).run()

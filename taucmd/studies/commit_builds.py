@@ -37,6 +37,16 @@ def end_of(output: bytes) -> str:
     return "\n".join(output.decode(errors="replace").strip().splitlines()[-_LAST_LINES:])
 
 
+@contextlib.contextmanager
+def working_in(folder: Path) -> Iterator[None]:
+    former = os.getcwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(former)
+
+
 class Builds:
     def __init__(self, repository: Repository, folder: Path, recipe: Recipe, files: Files) -> None:
         self._repository, self._folder = repository, folder
@@ -59,15 +69,11 @@ class Builds:
         with self._in_folder_of(commit):
             yield self._plans[commit]
 
-    @contextlib.contextmanager
-    def _in_folder_of(self, commit: Commit) -> Iterator[None]:
-        folder, users = self.checkout_of(commit) / self._repository.here, os.getcwd()
+    def _in_folder_of(self, commit: Commit) -> contextlib.AbstractContextManager[None]:
+        """The user may be in a folder that no commit has, such as build/."""
+        folder = self.checkout_of(commit) / self._repository.here
         folder.mkdir(parents=True, exist_ok=True)
-        os.chdir(folder)
-        try:
-            yield
-        finally:
-            os.chdir(users)
+        return working_in(folder)
 
     def _discard(self, commit: Commit) -> None:
         self._plans.pop(commit, None)

@@ -6,19 +6,18 @@ it takes the same way, the commits that did not build are noted beside the journ
 
 import contextlib
 import json
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from taucmd.data import record
 from taucmd.data.commits import Commit
-from taucmd.errors import TauError
+from taucmd.errors import TauError, say
 from taucmd.model.trials import Trial
 from taucmd.runner.project import Project
 from taucmd.runner.trial import Prepared
 from taucmd.studies.commit_builds import Builds, end_of
 from taucmd.studies.commit_search import OutOfTimeError, UnusableError
-from taucmd.studies.study import Study
+from taucmd.studies.study import StoppedError, Study
 
 
 class Rounds:
@@ -42,7 +41,17 @@ class Rounds:
         self._seconds: dict[Commit, float] = {}  # that its last run cost, with all around it
         self._has_gone_on = False
         self.is_new = True  # The last round was not taken from the journal.
-        self.timed: dict[Commit, list[Trial]] = defaultdict(list)
+        self._done: list[dict[Commit, Trial]] = []
+
+    @property
+    def timed(self) -> dict[Commit, list[Trial]]:
+        commits = dict.fromkeys(commit for done in self._done for commit in done)
+        return {commit: self.side_by_side(commit)[0] for commit in commits}
+
+    def side_by_side(self, *commits: Commit) -> list[list[Trial]]:
+        """For each, its trials in the rounds that ran them all."""
+        shared = [done for done in self._done if all(commit in done for commit in commits)]
+        return [[done[commit] for done in shared] for commit in commits]
 
     def run(self, commits: Sequence[Commit]) -> list[float]:
         self._keep_to_budget(commits)
@@ -53,10 +62,13 @@ class Rounds:
         for commit in self._study.random.sample(commits, len(commits)):
             self._build(commits, commits)
             done[commit] = self._run(commit)
-        for commit, trial in done.items():
-            self.timed[commit].append(trial)
+        self._done.append(done)
         self._has_gone_on |= self.is_new
         return [done[commit].elapsed or 0 for commit in commits]
+
+    def pass_over(self, commit: Commit, reason: str) -> None:
+        """Only once the search comes to it, so that a resumed one takes the same way there."""
+        self._unbuilt[commit.id] = reason
 
     def note(self, error: UnusableError) -> None:
         """A run that failed is in the journal already."""
@@ -92,7 +104,12 @@ class Rounds:
             self.is_new = not self._study.is_replaying
             raise UnusableError(commit, reason)
         self._build([commit], kept)
-        trial = self._run(commit)
+        try:
+            trial = self._run(commit)
+        except StoppedError:
+            if self._done:  # It is neither GOOD nor BAD.
+                say(f"If {commit.short} does not come to an end, add: --skip {commit.short}")
+            raise
         if self.is_new:
             self._check(commit, trial)
 

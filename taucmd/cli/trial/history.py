@@ -18,10 +18,10 @@ def _gate(found: "History", head: "Commit", allowed: float) -> None:
         raise TauError(f"HEAD has no trial in this history, so it cannot be judged. {fix}")
     if len(found.points) == 1:
         raise TauError("no earlier commit has a trial in this history, so HEAD cannot be judged.")
-    than = f"slower than {found.points[found.fastest].commit.short}"
-    if found.percent > allowed and found.is_judged:
+    than = f"slower than {found.points[found.course.fastest].commit.short}"
+    if found.course.is_slower_by(allowed):
         raise TauError(
-            f"HEAD is {found.percent:.1f}% {than}; the limit is {allowed:g}%. To accept that, "
+            f"HEAD is {found.course.percent:.1f}% {than}; the limit is {allowed:g}%. To accept that, "
             f"add: --since {head.short}"
         )
     if found.percent_measured > allowed:
