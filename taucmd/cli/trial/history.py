@@ -21,8 +21,8 @@ def _gate(found: "History", head: "Commit", allowed: float) -> None:
     than = f"slower than {found.points[found.course.fastest].commit.short}"
     if found.course.is_slower_by(allowed):
         raise TauError(
-            f"HEAD is {found.course.percent:.1f}% {than}; the limit is {allowed:g}%. To accept that, "
-            f"add: --since {head.short}"
+            f"HEAD is {found.course.percent:.1f}% {than}; the limit is {allowed:g}%. To accept "
+            f"that, add: --since {head.short}"
         )
     if found.percent_measured > allowed:
         doubt = f"HEAD was measured {found.percent_measured:.1f}% {than}"
