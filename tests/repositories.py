@@ -27,6 +27,7 @@ class Checkout:
         for name, text in (files or {}).items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(text)
+            (self.folder / name).chmod(0o755 if text.startswith("#!") else 0o644)
             self.git("add", name)
         self.git("commit", "-q", "--allow-empty", "-m", subject)
         return self.git("rev-parse", "HEAD")

@@ -140,3 +140,4 @@ class Bisection:
     tested: list[Tested]  # in git's order
     shift: Shift | None  # at the culprit; until that is placed, from GOOD to a BAD that is slower
     same_program: str | None  # the name of an executable that GOOD and BAD had in common
+    shared_source: str | None  # a file of the user's own checkout, whose code was run

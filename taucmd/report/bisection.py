@@ -101,6 +101,8 @@ def explanation(bisection: Bisection) -> list[str]:
         )
     if bisection.same_program:
         sentences.append(f"GOOD and BAD ran the same executable, {bisection.same_program}.")
+    if file := bisection.shared_source:
+        sentences.append(f"All commits ran {file} from your own checkout, so it was not tested.")
     return sentences
 
 
@@ -181,6 +183,8 @@ def bisection_json(bisection: Bisection) -> dict[str, Any]:
         "parent": found.last.earlier.id if is_placed and found.last else None,
         **_duel_json(found.last if is_placed else None),
         **commits.shift_json(bisection.shift),
+        "same_program": bisection.same_program,
+        "shared_source": bisection.shared_source,
         "merges": [each.id for each in found.merges],
         "good": found.good.id,
         "bad": found.bad.id,

@@ -10,7 +10,7 @@ from taucmd.analysis.bisection import Bisection, Duel, Findings, Step, Tested
 from taucmd.analysis.runs import Run, as_run
 from taucmd.analysis.sequential import ratio_of
 from taucmd.data.commits import Commit
-from taucmd.errors import TauError, UsageError, say
+from taucmd.errors import TauError, UsageError, say, warn
 from taucmd.model.trials import Trial
 from taucmd.report.text.tables import printable
 from taucmd.runner import trial as running
@@ -19,12 +19,13 @@ from taucmd.runner.repository import Repository
 from taucmd.runner.trial import Prepared
 from taucmd.studies import bisect_files, bisect_folder
 from taucmd.studies.bisect_files import Files
-from taucmd.studies.commit_builds import Builds, Recipe, working_in
+from taucmd.studies.commit_builds import NOT_BUILT, NOT_CHECKED_OUT, Builds, Recipe, working_in
 from taucmd.studies.commit_rounds import Rounds
 from taucmd.studies.commit_search import OutOfTimeError, Search, UnusableError
 from taucmd.studies.study import Study, Terms
 
 _ROUNDS_TO_NAME_A_FUNCTION = 30  # at most
+_MORE_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,8 @@ class _Bisect:
             self._finish()
         duel = found.last if found.is_placed and found.last else found.whole
         shift = self._shift(duel) if duel.judgement == "slower" else None
-        return Bisection(found, self._tested(), shift, self._same_program())
+        shared = self._shared_source(self._rounds.timed[found.good][0])
+        return Bisection(found, self._tested(), shift, self._same_program(), shared)
 
     def _finish(self) -> None:
         self._study.finish()
@@ -114,7 +116,7 @@ class _Bisect:
         self._rounds.note(event)
         if self._rounds.is_new:
             lines = event.output.splitlines()
-            telling = [line for line in lines if "error" in line.lower()][:1] or lines[-1:]
+            telling = [line for line in lines if "error:" in line.lower()][:1] or lines[-1:]
             said = "".join(f" It says: {line.strip()}" for line in telling)
             say(printable(f"Skipping {event.commit.short}, which {event.reason}.{said}"))
 
@@ -142,6 +144,13 @@ class _Bisect:
                 "So it would compare one program with itself. Name the program by its path from "
                 "this folder, such as ./app."
             )
+        if file := self._shared_source(trial):
+            warn(f"GOOD ran code from {file} in your own checkout, which all commits will share.")
+
+    def _shared_source(self, trial: Trial) -> str | None:
+        """As when a library, or a Python package, is installed from there."""
+        files = {function.file for function in self._run_of(trial).functions or ()}
+        return min(filter(self._question.files.is_in_checkout, files), default=None)
 
     def _refusal(self, error: UnusableError) -> TauError:
         commit, question = error.commit, self._question
@@ -155,16 +164,16 @@ class _Bisect:
         return TauError(f"{name}, {commit.short}, {error.reason}.{output}\n{advice}")
 
     def _advice(self, error: UnusableError) -> str:
+        if error.reason == NOT_CHECKED_OUT:
+            return "Put that right, or name another commit."
         if empty := self._builds.empty_submodules:
-            return (
-                f"Its submodule {empty[0]} is empty. Run: git submodule update --init --recursive"
-            )
-        if not self._recipe.build:
-            return "Its worktree is a fresh checkout. If it must be built, add: --build COMMAND"
-        left_out = "the files that git ignores"
-        if "build" in error.reason:
-            left_out = "your untracked files while it is built"
-        return f"Its worktree lacks {left_out}. If it needs one, add: --copy PATH"
+            return f"Its submodule {empty[0]} is empty. Run: git submodule update --init"
+        if error.reason == NOT_BUILT:
+            return "It is built without your untracked files. If it needs one, add: --copy PATH"
+        advice = "It runs without the files that git ignores. If it needs one, add: --copy PATH"
+        if self._recipe.build:
+            return advice
+        return f"Its worktree is a fresh checkout. To build it, add: --build COMMAND\n{advice}"
 
     def _run_of(self, trial: Trial) -> Run:
         if trial.id not in self._runs:
@@ -182,13 +191,14 @@ class _Bisect:
         """The verdict stands, so these rounds are no part of its duel."""
         if not self._found.is_placed or not (duel := self._found.last):
             return
-        for _ in range(len(duel.rounds), _ROUNDS_TO_NAME_A_FUNCTION, 5):
+        for _ in range(len(duel.rounds), _ROUNDS_TO_NAME_A_FUNCTION, _MORE_ROUNDS):
             shift = self._shift(duel)
             if shift.causes or not shift.comparison.functions:
                 return
-            say("Running 5 more rounds, to see which function grew.")
+            if not self._study.is_replaying:
+                say(f"Running {_MORE_ROUNDS} more rounds, to see which function grew.")
             try:
-                for _ in range(5):
+                for _ in range(_MORE_ROUNDS):
                     self._rounds.run([duel.earlier, duel.later])
             except UnusableError:
                 return

@@ -17,6 +17,7 @@ from taucmd.errors import TauError, UsageError, warn
 from taucmd.location import FOLDER
 from taucmd.runner.repository import Repository
 
+_SCRIPTS = (".py", ".sh", ".jar")
 _LARGE = 100_000_000  # bytes, to copy for each commit
 _COMPILED = (b"\x7fELF", b"!<arch>\n", b"!<thin>\n")
 _INTERPRETER = re.compile(
@@ -69,6 +70,7 @@ class Files:
         """`asked` has the paths of --copy. Refuses commands that name the user's own checkout."""
         self._repository, self._tracked = repository, repository.tracked()
         self._in_command = paths_in(command)
+        self._assigned = dict(re.findall(r"(\w+)=(\S+)", " ".join(command)))
         in_build = paths_in([build]) if build else []
         self._refuse_checkout(self._in_command, is_build=False)
         self._refuse_checkout(in_build, is_build=True)
@@ -90,7 +92,12 @@ class Files:
     def _is_data(self, file: Path) -> bool:
         """Git lists a repository inside this one as a folder."""
         source = self._source(file)
-        return (source.is_symlink() or source.is_file()) and not _is_compiled(source)
+        is_readable = source.is_file() and os.access(source, os.R_OK)
+        return (source.is_symlink() or is_readable) and not _is_compiled(source)
+
+    def is_in_checkout(self, path: str) -> bool:
+        """Whether that absolute path is of a file that git tracks, in the user's own checkout."""
+        return os.path.isabs(path) and self._repository.relative(path) in self._tracked
 
     def _refuse_checkout(self, texts: list[str], is_build: bool) -> None:
         """Data that git does not track may be named by its absolute path."""
@@ -99,7 +106,9 @@ class Files:
             inside = self._repository.relative(text)
             if inside is None or is_tool(text):
                 continue
-            is_program = os.path.isfile(text) and os.access(text, os.X_OK)
+            is_program = os.path.isfile(text) and (
+                os.access(text, os.X_OK) or text.endswith(_SCRIPTS)
+            )
             if is_build or is_program or inside in self._tracked or _is_compiled(Path(text)):
                 own = os.path.relpath(self._source(inside))
                 raise UsageError(
@@ -149,7 +158,7 @@ class Files:
                 "commit. To use one where it is, write its absolute path."
             )
         for name in _SEARCH_PATHS:
-            entries = filter(os.path.isabs, environment.get(name, "").split(":"))
+            entries = filter(os.path.isabs, (environment | self._assigned).get(name, "").split(":"))
             if entry := next(filter(self._repository.relative, entries), None):
                 warn(
                     f"{name} has {entry}, in your own checkout, so every commit would load the "

@@ -19,7 +19,9 @@ from taucmd.studies.commands import Command
 from taucmd.studies.commit_search import UnusableError
 from taucmd.studies.study import StoppedError
 
-_LAST_LINES = 8
+NOT_CHECKED_OUT, NOT_BUILT = "cannot be checked out", "does not build"
+
+_LINES_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,11 @@ class Recipe:
     is_submitted: bool
 
 
-def end_of(output: bytes) -> str:
-    return "\n".join(output.decode(errors="replace").strip().splitlines()[-_LAST_LINES:])
+def excerpt(output: bytes) -> str:
+    """From a compiler's first error on, or else the end."""
+    lines = output.decode(errors="replace").strip().splitlines()
+    errors = (at for at, line in enumerate(lines) if "error:" in line.lower())
+    return "\n".join(lines[next(errors, -_LINES_SHOWN) :][:_LINES_SHOWN])
 
 
 @contextlib.contextmanager
@@ -104,7 +109,7 @@ class Builds:
         try:
             self.empty_submodules = worktrees.add(self._repository.top, commit.id, checkout)
         except TauError as error:
-            raise UnusableError(commit, "cannot be checked out", str(error)) from None
+            raise UnusableError(commit, NOT_CHECKED_OUT, str(error)) from None
         self._files.copy_for_build(checkout)
 
     def _build(self, commit: Commit, environment: dict[str, str]) -> None:
@@ -116,7 +121,7 @@ class Builds:
         if outcome.asked_to_stop:
             raise StoppedError(outcome.return_code or 1)
         if outcome.return_code:
-            raise UnusableError(commit, "does not build", end_of(log.read_bytes()))
+            raise UnusableError(commit, NOT_BUILT, excerpt(log.read_bytes()))
 
     def _prepare(self, commit: Commit, environment: dict[str, str]) -> Prepared:
         recipe = self._recipe

@@ -15,7 +15,7 @@ from taucmd.errors import TauError, say
 from taucmd.model.trials import Trial
 from taucmd.runner.project import Project
 from taucmd.runner.trial import Prepared
-from taucmd.studies.commit_builds import Builds, end_of
+from taucmd.studies.commit_builds import Builds, excerpt
 from taucmd.studies.commit_search import OutOfTimeError, UnusableError
 from taucmd.studies.study import StoppedError, Study
 
@@ -125,7 +125,7 @@ class Rounds:
         self._seconds[commit] = max(self._study.seconds - started, trial.elapsed or 0)
         if trial.status != "completed":
             log = self._project.store.trial_folder(trial) / record.OUTPUT
-            output = end_of(log.read_bytes()) if log.exists() else ""
+            output = excerpt(log.read_bytes()) if log.exists() else ""
             how = trial.ending or f"exit status {trial.return_code}"
             raise UnusableError(commit, f"fails in trial {trial.number} ({how})", output)
         return trial

@@ -28,7 +28,7 @@ class UnusableError(Exception):
     def __init__(self, commit: Commit, reason: str, output: str = "") -> None:
         self.commit = commit
         self.reason = reason  # such as "does not build"
-        self.output = output  # the end of what its build or its run printed
+        self.output = output  # a few lines of what its build or its run printed
 
 
 class OutOfTimeError(Exception):
@@ -57,7 +57,6 @@ class Search:
         self._margin, self._show = findings.whole.margin, show
         self._duels = {(findings.good, findings.bad): findings.whole}
         self._steps: dict[tuple[Commit, Commit, Commit], Step] = {}
-        self._taken: list[Step] = []  # on the way to the present suspects
 
     def run(self) -> None:
         """Raises UnusableError for a commit that the search cannot do without."""
@@ -66,33 +65,32 @@ class Search:
         if (judgement := found.whole.judgement) != "slower":
             found.verdict = judgement
             return
-        self._search(self._lines.between(found.good, found.bad))
-        if found.last and found.is_partly_explained:
-            before = sum(step.left_out for step in self._taken if not step.is_slow)
-            after = sum(step.left_out for step in self._taken if step.is_slow)
+        duel, steps = self._search(self._lines.between(found.good, found.bad))
+        if found.is_partly_explained:
+            before = sum(step.left_out for step in steps if not step.is_slow)
+            after = sum(step.left_out for step in steps if step.is_slow)
             if before > max(after, 0):
-                found.rest = found.good, found.last.earlier
+                found.rest = found.good, duel.earlier
             elif after > 0:
-                found.rest = found.last.later, found.bad
+                found.rest = duel.later, found.bad
 
-    def _search(self, line: list[Commit]) -> None:
-        """The last of the line is known to be slower than the first."""
-        found, taken_before = self._found, len(self._taken)
+    def _search(self, line: list[Commit]) -> tuple[Duel, list[Step]]:
+        """The last of the line is known to be slower than the first. Returns the last duel on this
+        line, and the steps that led to it."""
+        found = self._found
         for odds, most_rounds in _ATTEMPTS:
-            del self._taken[taken_before:]
-            found.last = None
-            earlier, *found.suspects = self._narrow(line, odds, most_rounds)
-            found.last = self._duel(earlier, found.suspects[-1], _ODDS_AGAINST_FALSE_BLAME)
-            self._fight(found.last)
-            if found.last.judgement == "slower":
+            earlier, steps = self._narrow(line, odds, most_rounds)
+            found.last = duel = self._duel(earlier, found.suspects[-1], _ODDS_AGAINST_FALSE_BLAME)
+            self._fight(duel)
+            if duel.judgement == "slower":
                 break
-        else:
+        if duel.judgement != "slower":
             found.verdict = "unconfirmed"
-            return
-        if len(found.suspects) > 1:
+        elif len(found.suspects) > 1:
             found.verdict = "range"
         else:
-            self._look_into(found.last)
+            self._look_into(duel)
+        return duel, steps
 
     def _look_into(self, duel: Duel) -> None:
         """A merge is the culprit only if no branch that it merged is slow by itself."""
@@ -123,9 +121,12 @@ class Search:
             return "inconclusive"
         return duel.judgement
 
-    def _narrow(self, line: list[Commit], odds: float, most_rounds: int) -> list[Commit]:
-        """The part whose ends are neighbours, or have only skipped commits between them."""
-        self._found.suspects = line[1:]
+    def _narrow(
+        self, line: list[Commit], odds: float, most_rounds: int
+    ) -> tuple[Commit, list[Step]]:
+        """Until one suspect is left, or only skipped ones before it. Returns the commit before the
+        suspects, and the steps."""
+        self._found.suspects, taken = line[1:], []
         while (at := self._next_to_test(line)) is not None:
             three = line[0], line[at], line[-1]
             step = self._steps.setdefault(three, Step(*three))
@@ -136,10 +137,10 @@ class Search:
                     raise
                 self._skip(error)
                 continue
-            self._taken.append(step)
+            taken.append(step)
             line = line[: at + 1] if step.is_slow else line[at:]
             self._found.suspects = line[1:]
-        return line
+        return line[0], taken
 
     def _next_to_test(self, line: list[Commit]) -> int | None:
         """The one that is furthest from the ends and from skipped commits, which come in runs."""

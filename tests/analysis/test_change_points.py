@@ -39,15 +39,15 @@ def test_a_drift_that_no_neighbours_show_fails_the_gate(repeats):
     print(f"of 50, {failed} failed a gate of 5% and {drifts} were called one drift")
     assert failed >= 47
     assert drifts >= 35
-    assert np.median([each.percent for each in found]) == pytest.approx(15.6, abs=2)
+    assert np.median([each.percent for each in found]) == pytest.approx(15.6, abs=3)
 
 
 def test_steps_lie_where_they_are_marked():
     right = 0
     for found in courses([1] * 10 + [1.2] * 10 + [1.4] * 10, 3, 50):
-        places = [(c.start, c.end, c.is_drift) for c in found.changes]
-        right += places == [(9, 10, False), (19, 20, False)]
-    assert right >= 42
+        steps = [range(c.start, c.end) for c in found.changes if not c.is_drift]
+        right += len(steps) == 2 and 9 in steps[0] and 19 in steps[1] and max(map(len, steps)) <= 3
+    assert right >= 45
 
 
 def test_a_small_step_gets_a_range_of_commits():

@@ -27,7 +27,7 @@ def pause(milliseconds, status=0):
 
 
 def sleeping(seconds):
-    return {"job.sh": f"sleep {seconds}\n"}
+    return {"job.sh": f"#!/bin/sh\nsleep {seconds}\n"}
 
 
 def test_the_commit_is_found_in_two_sittings_and_nothing_is_touched(work, checkout):
@@ -35,11 +35,9 @@ def test_the_commit_is_found_in_two_sittings_and_nothing_is_touched(work, checko
     good = checkout.commit("Begin", {**source, **pause(30)})
     checkout.commit()
     crashing = checkout.commit("Crash", pause(30, status=3))
-    checkout.commit("Repair", pause(30))
     broken = checkout.commit("Break", {"src/pause.h": "#error unfinished\n"})
     parent = checkout.commit("Repair", pause(30))
     culprit = checkout.commit(HOSTILE, pause(120))
-    checkout.commit()
     checkout.commit()
     (work / "src/input.txt").write_text("untracked")
     (work / "src/pause.h").write_text("edited")
@@ -97,14 +95,14 @@ def test_a_run_that_hangs_is_stopped_and_skipped_which_leaves_a_range(work, chec
     good = checkout.commit("Begin", sleeping(0.02))
     broken = checkout.commit(HOSTILE, {"broken": ""})
     checkout.git("rm", "broken")
-    hanging = checkout.commit("Hang", {"job.sh": "kill -TERM $PPID; exec sleep 60\n"})
+    hanging = checkout.commit("Hang", {"job.sh": "#!/bin/sh\nkill -TERM $PPID; exec sleep 60\n"})
     bad = checkout.commit("Slow", sleeping(0.1))
     words = ("trial", "bisect", good, bad, "--build", "test ! -e broken")
-    said = work.tau(*words, "sh", "job.sh", status=143).stderr
+    said = work.tau(*words, "./job.sh", status=143).stderr
     assert f"add: --skip {hanging[:9]}" in said and "Stopped." in said
     assert checkout.git("worktree", "list").count("\n") == 0
 
-    done = work.tau(*words, "--skip", hanging, "sh", "job.sh", env={"COLUMNS": "200"})
+    done = work.tau(*words, "--skip", hanging, "./job.sh", env={"COLUMNS": "200"})
     assert "Building" not in done.stderr  # All that it needs is in the journal.
     assert "The slowdown came with one of 3 commits" in done.stdout
     assert f'{broken[:9]} "{HOSTILE[:-4]}?[2J" does not build' in done.stdout
@@ -119,13 +117,26 @@ def test_a_bad_that_is_faster_gets_no_culprit(work, checkout):
     assert (found["verdict"], found["culprit"], found["suspects"]) == ("not slower", None, [])
 
 
+def test_code_that_comes_from_the_users_checkout_is_pointed_out(work):
+    checkout = Checkout(work.folder)
+    library = f'#include "{PROGRAMS}/spin.h"\nvoid solve(void) {{ SPIN(0.05); }}\n'
+    checkout.commit("Begin", {"solve.c": library, "app.c": "void solve(); int main() { solve(); }"})
+    checkout.commit()
+    installed = work.folder.parent / "libsolve.so"
+    work.run("gcc", "-g", "-shared", "-fPIC", "solve.c", "-o", installed)
+    build = ("--build", f"gcc app.c {installed} -o app")
+    found = bisect(work, "HEAD~", "HEAD", *build, "--budget", "0", "./app")
+    assert (found["shared_source"], found["same_program"]) == (str(work / "solve.c"), "app")
+    assert "in your own checkout, which all commits will share" in work.last.stderr
+
+
 def test_the_next_bisect_clears_what_a_killed_one_left(work, checkout):
     checkout.commit()
     checkout.commit()
     words = ("trial", "bisect", "HEAD~", "HEAD", "--build")
-    build = f"touch {work.folder}/building; sleep 60"
+    build = f"touch {work.folder.parent}/building; sleep 60"
     first = work.start(*words, build, "true", start_new_session=True)
-    wait_until((work / "building").exists)
+    wait_until((work.folder.parent / "building").exists)
     assert "already running" in work.refuse(*words, build, "true")
     os.killpg(first.pid, signal.SIGKILL)
     first.communicate()

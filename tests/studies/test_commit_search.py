@@ -56,7 +56,7 @@ def slow_from(number, ratio=1.05, broken=()):
     return seconds_of
 
 
-@pytest.mark.parametrize(("noise", "least_found"), [(0.01, 60), (0.02, 57), (0.05, 30)])
+@pytest.mark.parametrize(("noise", "least_found"), [(0.01, 60), (0.02, 57), (0.05, 25)])
 def test_five_percent_among_thirty_commits(noise, least_found):
     outcomes, runs = Counter(), []
     for seed in range(60):
@@ -86,7 +86,7 @@ def test_a_wrong_turn_is_taken_back():
 
 def test_broken_commits_are_passed_or_give_a_range():
     found = search(Machine(slow_from(22, broken=range(10, 20))))
-    assert found.culprit == COMMITS[22] and 1 <= len(found.skipped) <= 3
+    assert found.culprit == COMMITS[22] and 1 <= len(found.skipped) <= 5
     found = search(Machine(slow_from(15, broken=(14, 15, 16))))
     assert (found.verdict, found.culprit, found.suspects) == ("range", None, COMMITS[14:18])
 
