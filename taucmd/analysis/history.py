@@ -13,7 +13,9 @@ from taucmd.analysis.runs import Run, by_name, common_names
 from taucmd.analysis.sequential import Ratio
 from taucmd.data.commits import Commit
 
+ANOTHER_COMMAND = "ran another command"  # a reason to leave a trial out
 NEGLIGIBLE = 0.01  # A smaller change is not marked, though the gate counts it.
+_LEAST_SHOWN = 0.0005  # seconds of a function in the mean commit
 _WITNESSES = 5  # commits on each side of a change, whose functions are compared
 _MOST_REPEATS_READ = 5  # of a commit
 
@@ -77,7 +79,9 @@ class History:
         largest = sorted(self.changes, key=lambda each: -abs(each.figures.ratio.value - 1))
         blamed = [each.shift.causes[0].name for each in largest if each.shift.causes]
         names = [name for name in blamed if name in totals]
-        return [*dict.fromkeys([*names, *(n for n, time in totals.most_common() if time)])][:count]
+        least = _LEAST_SHOWN * len(self.functions)
+        names += (name for name, seconds in totals.most_common() if seconds >= least)
+        return [*dict.fromkeys(names)][:count]
 
 
 def _witnesses(course: Course, at: int) -> tuple[list[int], list[int]]:
@@ -101,7 +105,7 @@ def _change(points: list[Point], course: Course, at: int, read: Callable[[int], 
     was, now = (statistics.geometric_mean(course.levels[i] for i in side) for side in sides)
     # Between these commits it can be less than all of a drift. It is as uncertain as the whole.
     low, high = (now / was * end / own.ratio.value for end in own.ratio.interval or (0, math.inf))
-    shift = causes.shift(before, after, Ratio(now / was, (low, high)))
+    shift = causes.shift(before, after, Ratio(now / was, (low, high)), side_by_side=False)
     return Change(points[own.start], points[own.end], own, shift)
 
 

@@ -46,6 +46,8 @@ def as_ranges(numbers: Iterable[int]) -> str:
 def cause_sentence(shift: Shift) -> str:
     if not shift.comparison.functions:
         return "These trials have no profile, so no function can be named."
+    if shift.is_uniform:
+        return "The large functions changed alike, as they do with another machine or build."
     if not shift.causes:
         return "No single function stands out."
     moved = "grew" if shift.causes[0].verdict == "slower" else "shrank"

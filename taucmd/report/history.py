@@ -5,10 +5,11 @@ from itertools import pairwise
 from typing import Any
 
 from taucmd.analysis.change_points import FEWEST_COMMITS
-from taucmd.analysis.history import NEGLIGIBLE, Change, History, Point
+from taucmd.analysis.history import ANOTHER_COMMAND, NEGLIGIBLE, Change, History, Point
 from taucmd.analysis.ramps import FEWEST_RUNS
 from taucmd.analysis.short_names import short_names
 from taucmd.analysis.wording import counted, seconds
+from taucmd.data.functions import CORE_WAIT
 from taucmd.report import commits
 from taucmd.report.commits import titled
 from taucmd.report.text import tables
@@ -67,6 +68,8 @@ def change_sentence(change: Change) -> str:
     else:
         place = f"Within the {change.commits} commits after {first.short}, up to {last.short}"
     sentences = [f"{place}: {amount}.", commits.cause_sentence(change.shift)]
+    if any(cause.name == CORE_WAIT.name for cause in change.shift.causes):
+        sentences.append("So the load on the machine may have changed, and not the program.")
     if others := commits.other_differences(change.shift):
         names = ", ".join(dict.fromkeys(name.partition(" of ")[0] for name, _, _ in others))
         sentences.append(f"The runs also differed in: {names}.")
@@ -98,6 +101,8 @@ def notes(history: History, is_whole: bool = True) -> list[str]:
 
 
 def next_command(history: History) -> str:
+    if len(history.points) == 1 and (others := history.left_out.get(ANOTHER_COMMAND)):
+        return f"Next, for another command: tau trial history {history.prefix}{max(others)}"
     if len(history.points) == 1:
         return f"Next, at another commit: {_repeating(history)}"
     if not history.is_judged or len(history.points) - 1 in history.course.strays:

@@ -185,7 +185,8 @@ class _Bisect:
         earlier, later = self._rounds.side_by_side(duel.earlier, duel.later)
         before, after = ([self._run_of(trial) for trial in side] for side in (earlier, later))
         ratio = ratio_of([run.elapsed for run in before], [run.elapsed for run in after])
-        return causes.shift(before, after, ratio if ratio.value > 1 else duel.ratio)
+        ratio = ratio if ratio.value > 1 else duel.ratio
+        return causes.shift(before, after, ratio, side_by_side=True)
 
     def _run_until_a_function_is_named(self) -> None:
         """The verdict stands, so these rounds are no part of its duel."""

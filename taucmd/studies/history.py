@@ -76,7 +76,7 @@ def _why_unlike(entry: _Entry, model: _Entry, place: Callable[[str], Path]) -> s
     if entry.bisect != model.bisect:
         return "ran outside this bisect" if model.bisect else "ran in a bisect"
     if entry.about.command != model.about.command:
-        return "ran another command"
+        return analysis.ANOTHER_COMMAND
     if not model.bisect and place(entry.about.directory) != place(model.about.directory):
         return "ran in another folder"
     ours, theirs = (replace(each.about, directory="").conditions() for each in (entry, model))

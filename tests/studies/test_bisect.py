@@ -33,8 +33,8 @@ def sleeping(seconds):
 def test_the_commit_is_found_in_two_sittings_and_nothing_is_touched(work, checkout):
     source = {"src/app.c": (PROGRAMS / "bisected.c").read_text()}
     good = checkout.commit("Begin", {**source, **pause(30)})
-    checkout.commit()
     crashing = checkout.commit("Crash", pause(30, status=3))
+    checkout.commit("Repair", pause(30))
     broken = checkout.commit("Break", {"src/pause.h": "#error unfinished\n"})
     parent = checkout.commit("Repair", pause(30))
     culprit = checkout.commit(HOSTILE, pause(120))
