@@ -137,8 +137,9 @@ def _function_columns(history: History, shown: list[Point], room: int) -> list[l
     headers = short_names([*map(tables.printable, names)], _LONGEST_HEADER)
     for name, header in zip(names, headers, strict=True):
         column = [header, *(f"{each.get(name, 0):.3f}" if each else "-" for each in times)]
-        if (room := room - _width(column)) >= 0:
+        if _width(column) <= room:
             columns.append(column)
+            room -= _width(column)
     return columns
 
 

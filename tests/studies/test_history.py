@@ -59,6 +59,7 @@ def test_steps_are_marked_in_gits_order_with_their_functions(work, lab):
     text = work.ask("trial", "history").stdout
     *lines, last = text.splitlines()
     assert len(lines) < 30 and max(map(len, lines)) <= 80 and "\033" not in text
+    assert "change  solve  output  subject" in text
     assert "solve shrank by 0.40 s" in " ".join(text.split())
     assert last.endswith(f"bisect {commits[15][:9]} {commits[17][:9]} --build make ./app -n 2")
     assert f"slower than {commits[15][:9]}; the limit is 5%" in gate(work, status=1)
