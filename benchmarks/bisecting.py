@@ -18,7 +18,9 @@ from pathlib import Path
 from measuring import Row, print_heading, print_row, sh
 
 _COMMITS = 30
-_BUILD = "cp Makefile.vanilla Makefile && make -j2 DO_MPI=OFF CC=gcc"
+# Unless functions are aligned, each commit moves the time by up to 4%, the planted one too.
+_FLAGS = "-g -O3 -falign-functions=64"
+_BUILD = f'cp Makefile.vanilla Makefile && make -j2 DO_MPI=OFF CC=gcc OPTFLAGS="{_FLAGS}"'
 _RUN = "../bin/CoMD-serial -x 14 -y 14 -z 14 -N 17 -n 17"
 _CALL = "      computeForce(s);\n"
 _BROKEN = "#error unfinished\n"

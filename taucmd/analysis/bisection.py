@@ -120,6 +120,14 @@ class Findings:
     def culprit(self) -> Commit | None:
         return self.suspects[0] if self.verdict == "found" else None
 
+    def is_explained_by(self, duel: Duel) -> bool:
+        """Any edit can cost a few percent, just by moving code in memory. So a commit that is less
+        than twice the margin slower must also have half of the whole slowdown."""
+        if duel.judgement != "slower":
+            return False
+        ratio = duel.ratio.value
+        return ratio >= 1 + 2 * duel.margin or ratio >= math.sqrt(self.whole.ratio.value)
+
     @property
     def is_partly_explained(self) -> bool:
         if not self.is_placed or not self.last:

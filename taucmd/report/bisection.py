@@ -84,7 +84,7 @@ def explanation(bisection: Bisection) -> list[str]:
         sentences += _about_the_culprit(found)
     elif found.verdict == "unconfirmed" and (last := found.last):
         doubt = "The noise may hide it."
-        if last.judgement == "not slower":
+        if last.judgement != "inconclusive":
             doubt = "The slowdown may be spread over many commits."
         sentences.append(
             f"The search led to {last.later.short}, whose time against {last.earlier.short} is "

@@ -82,9 +82,9 @@ class Search:
             earlier, steps = self._narrow(line, odds, most_rounds)
             found.last = duel = self._duel(earlier, found.suspects[-1], _ODDS_AGAINST_FALSE_BLAME)
             self._fight(duel)
-            if duel.judgement == "slower":
+            if found.is_explained_by(duel):
                 break
-        if duel.judgement != "slower":
+        if not found.is_explained_by(duel):
             found.verdict = "unconfirmed"
         elif len(found.suspects) > 1:
             found.verdict = "range"

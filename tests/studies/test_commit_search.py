@@ -77,6 +77,12 @@ def test_no_commit_is_blamed_for_noise_or_for_a_drift():
         assert search(drift).verdict == "unconfirmed"
 
 
+def test_a_commit_with_a_small_part_of_the_slowdown_is_not_the_culprit():
+    found = search(Machine(lambda commit: 1.025 ** (int(commit.id) // 7)))
+    assert (found.verdict, found.culprit, found.last.judgement) == ("unconfirmed", None, "slower")
+    assert search(Machine(slow_from(7, 1.025))).culprit == COMMITS[7]
+
+
 def test_a_wrong_turn_is_taken_back():
     machine, lies = Machine(slow_from(20)), iter([1.05] * 3)
     honest = machine.seconds_of
