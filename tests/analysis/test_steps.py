@@ -212,9 +212,10 @@ def test_within_does_not_blame_mpi_for_shared_cores(work):
 def test_short_windows_add_up_to_a_long_one_on_a_shared_core(work):
     work.build("mpicc", "stepping.c")
     one_core = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
-    steps = work.trial("mpirun", "-np", "2", *one_core, "./app", "steady")["steps"]
+    yielding = {"OMPI_MCA_mpi_yield_when_idle": "1"}
+    steps = work.trial("mpirun", "-np", "2", *one_core, "./app", "solver", env=yielding)["steps"]
     profile = taucmd.open_project(work.folder).trial().profile
-    edges = np.linspace(steps[2]["start"], steps[20]["start"], 101)
+    edges = np.linspace(steps[2]["start"], steps[20]["start"], 201)
 
     def waited(*window):
         functions = profile.narrowed(window=window).functions()

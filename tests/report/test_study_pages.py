@@ -44,3 +44,14 @@ def test_a_prediction_shows_its_fit(work, open_page):
     page = open_page("trial", "scaling", "0-2", "--predict", "ranks=32", status=1)
     assert page.text("h1").startswith("No prediction for ranks=32: too few sizes.")
     assert len(page.all("circle")) == 3
+
+
+def test_a_project_with_no_trials_and_with_some(work, open_page):
+    assert open_page("dashboard").text("h1") == "job has 0 trials in 1 experiment."
+    for seconds in (1, 2):
+        run = write_run(work / "run", [{"f": seconds * 1e6}])
+        work.ask("trial", "import", run, "--description", HOSTILE)
+    page = open_page("dashboard")
+    assert page.column("section-1", 3) == ["2.000", "1.000"]
+    assert page.column("section-1", 6) == [HOSTILE] * 2
+    assert "Choose one" in work.refuse("dashboard", "--json", "--html", "page.html", status=2)
