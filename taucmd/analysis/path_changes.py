@@ -29,7 +29,8 @@ def path_changes(before: Sequence[Run], after: Sequence[Run]) -> list[PathChange
         for run, name_of in zip(runs, names, strict=False):
             own: list[int] = []
             for path in run.paths:
-                key = (own[path.parent] if path.parent >= 0 else -1, name_of[path.function])
+                name = name_of.get(path.function, path.function.name)
+                key = (own[path.parent] if path.parent >= 0 else -1, name)
                 own.append(places.setdefault(key, len(places)))
                 values[own[-1], side] += np.array([path.inclusive, path.exclusive]) / len(runs)
     return [

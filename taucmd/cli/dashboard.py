@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 from taucmd.cli import experiment, project, records
 from taucmd.cli.listing import AsJson, as_table, one_style, print_json
 from taucmd.cli.parsing import App
+from taucmd.cli.trial.records import command_of
 from taucmd.cli.trial.show import Html, write_page
 from taucmd.errors import TauError
 from taucmd.model import trials
@@ -39,6 +40,7 @@ def _history(opened: "Project", name: str, found: list[Trial]) -> "History | Non
 
 def _page() -> str:
     from taucmd.report.page.project_page import ExperimentReport, project_page
+    from taucmd.report.page.project_page import Trial as Row
     from taucmd.runner.project import Project
 
     opened, reports = Project.open(), []
@@ -48,7 +50,10 @@ def _page() -> str:
     for each, own in found:
         parts = {noun: each.part(noun).name for noun in NOUNS}
         history = _history(opened, each.name, own)
-        reports.append(ExperimentReport(each.name, parts, each == selected, own, history))
+        rows = [
+            Row(t.number, t.status, t.elapsed, t.started, command_of(t), t.description) for t in own
+        ]
+        reports.append(ExperimentReport(each.name, parts, each == selected, rows, history))
     return project_page(opened.store.folder.absolute().parent.name, reports)
 
 

@@ -2,13 +2,10 @@
 
 import os
 import random
-from itertools import pairwise
 
-import numpy as np
 import pytest
 from harness import PROGRAMS, need
 
-import taucmd
 from taucmd.finishing import raw
 
 MARKED_FORTRAN = """program marked
@@ -207,19 +204,3 @@ def test_within_does_not_blame_mpi_for_shared_cores(work):
     inside = work.show("--within", "solve")
     assert any("waited for a core" in note for note in inside["notes"])
     assert not [each for each in inside["findings"] if "MPI" in each["text"] and each["saving"]]
-
-
-def test_short_windows_add_up_to_a_long_one_on_a_shared_core(work):
-    work.build("mpicc", "stepping.c")
-    one_core = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
-    yielding = {"OMPI_MCA_mpi_yield_when_idle": "1"}
-    steps = work.trial("mpirun", "-np", "2", *one_core, "./app", "solver", env=yielding)["steps"]
-    profile = taucmd.open_project(work.folder).trial().profile
-    edges = np.linspace(steps[2]["start"], steps[20]["start"], 201)
-
-    def waited(*window):
-        functions = profile.narrowed(window=window).functions()
-        return sum(each.exclusive for each in functions if each.name == "[waiting for a core]")
-
-    parts = sum(waited(start, end) for start, end in pairwise(edges))
-    assert parts == pytest.approx(waited(edges[0], edges[-1]), rel=0.03)

@@ -45,14 +45,18 @@ def _entry(trial: Trial) -> Entry:
     }
 
 
-def _row(trial: Trial) -> list[str]:
+def command_of(trial: Trial) -> str:
     point = "".join(f"{name}={value} " for name, value in trial.sweep.items())
+    return point + shlex.join(trial.command)
+
+
+def _row(trial: Trial) -> list[str]:
     return [
         str(trial.number),
         trial.status + "".join(f" ({why})" for why in [trial.ending or trial.return_code] if why),
         "-" if trial.elapsed is None else f"{trial.elapsed:.2f}",
         time.strftime("%m-%d %H:%M", time.localtime(trial.started)),
-        point + shlex.join(trial.command) + f"  # {trial.description}" * bool(trial.description),
+        command_of(trial) + f"  # {trial.description}" * bool(trial.description),
     ]
 
 

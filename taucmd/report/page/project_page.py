@@ -1,19 +1,27 @@
 """The page of a project: its experiments, their trials and their history."""
 
-import shlex
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from taucmd.analysis.history import History
 from taucmd.analysis.wording import counted, seconds
-from taucmd.model.trials import Trial
 from taucmd.report import history as histories
 from taucmd.report.page import blocks
 from taucmd.report.page.blocks import Axis, Block, Chart, Point, Series, Table, Text, heading
 from taucmd.report.page.commit_pages import time_by_commit
 
 _MOST_TRIALS, _MOST_COMMANDS, _LONGEST_COMMAND = 2000, 6, 80
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    status: str
+    elapsed: float | None
+    started: float  # seconds since the epoch
+    command: str  # with the values of its sweep
+    description: str
 
 
 @dataclass(frozen=True)
@@ -25,18 +33,13 @@ class ExperimentReport:
     history: History | None  # if its trials are of several commits
 
 
-def _command(trial: Trial) -> str:
-    point = "".join(f"{name}={value} " for name, value in trial.sweep.items())
-    return point + shlex.join(trial.command)
-
-
 def _row(trial: Trial) -> list[str]:
     return [
         str(trial.number),
         trial.status,
         "-" if trial.elapsed is None else f"{trial.elapsed:.3f}",
         time.strftime("%Y-%m-%d %H:%M", time.localtime(trial.started)),
-        _command(trial),
+        trial.command,
         trial.description,
     ]
 
@@ -48,7 +51,7 @@ def _times(trials: list[Trial]) -> list[Series]:
         if trial.status == "completed" and trial.elapsed:
             note = f"trial {trial.number}: {seconds(trial.elapsed)}"
             point = Point(trial.number, trial.elapsed, note=note)
-            by_command.setdefault(_command(trial), []).append(point)
+            by_command.setdefault(trial.command, []).append(point)
     latest = list(by_command.items())[:_MOST_COMMANDS]
     return [Series(command[:_LONGEST_COMMAND], points, "dots") for command, points in latest]
 
