@@ -32,6 +32,7 @@ from measuring import (
 )
 from pages import pages
 from races import races
+from tuning import false_wins, simulated_tuning, tuning
 
 import taucmd
 
@@ -258,6 +259,9 @@ BENCHMARKS = {
         clinic,
         calibration,
         races,
+        simulated_tuning,
+        false_wins,
+        tuning,
         pages,
     )
 }

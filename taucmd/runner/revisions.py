@@ -15,7 +15,10 @@ def _git(*words: str) -> str | None:
 
 def current() -> str | None:
     """It ends in DIRTY if a tracked file has changed."""
-    return _git("describe", "--always", "--dirty", "--abbrev=40", "--exclude=*")
+    if not (commit := _git("rev-parse", "--verify", "--quiet", "HEAD")):
+        return None
+    # Unlike `git describe --dirty`, this leaves the user's index as it is.
+    return commit + DIRTY if _git("status", "--porcelain", "--untracked-files=no") else commit
 
 
 def named(revision: str) -> str | None:

@@ -7,6 +7,7 @@ it takes the same way, the commits that did not build are noted beside the journ
 import contextlib
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from taucmd.data import record
@@ -18,6 +19,9 @@ from taucmd.runner.trial import Prepared
 from taucmd.studies.commit_builds import Builds, excerpt
 from taucmd.studies.commit_search import OutOfTimeError, UnusableError
 from taucmd.studies.study import StoppedError, Study
+
+# A commit hangs if its first run takes so many times the longest of the others, and so many seconds.
+_PATIENCE, _GRACE = 10, 5
 
 
 class Rounds:
@@ -104,8 +108,9 @@ class Rounds:
             self.is_new = not self._study.is_replaying
             raise UnusableError(commit, reason)
         self._build([commit], kept)
+        times = [each.elapsed or 0 for done in self._done for each in done.values()]
         try:
-            trial = self._run(commit)
+            trial = self._run(commit, _PATIENCE * max(times) + _GRACE if times else None)
         except StoppedError:
             if self._done:  # It is neither GOOD nor BAD.
                 say(f"If {commit.short} does not come to an end, add: --skip {commit.short}")
@@ -113,13 +118,13 @@ class Rounds:
         if self.is_new:
             self._check(commit, trial)
 
-    def _run(self, commit: Commit) -> Trial:
+    def _run(self, commit: Commit, time_limit: float | None = None) -> Trial:
         self.is_new, started = not self._study.is_replaying, self._study.seconds
         if self.is_new:
             with self._builds.inside(commit) as plan:
-                trial = self._study.run(plan)
+                trial = self._study.run(replace(plan, time_limit=time_limit))
         else:
-            trial = self._study.run(self._stand_in)
+            trial = self._study.run(replace(self._stand_in, time_limit=time_limit))
             if self._project.record(trial).git_commit != commit.id:
                 raise TauError("the last such bisect took another way. To start anew, add --fresh.")
         self._seconds[commit] = max(self._study.seconds - started, trial.elapsed or 0)

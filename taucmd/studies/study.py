@@ -115,7 +115,8 @@ class Study:
     def run(self, plan: Prepared) -> Trial:
         """The trial has ended, though it may have failed."""
         trial = self._ended(self._to_replay.pop(0) if self._to_replay else self._start(plan))
-        if trial.status == "interrupted":
+        is_over_limit = trial.ending == TIME_LIMIT and plan.time_limit
+        if trial.status == "interrupted" and not is_over_limit:
             raise StoppedError(trial.return_code or 1)
         return trial
 

@@ -109,6 +109,15 @@ def test_a_run_that_hangs_is_stopped_and_skipped_which_leaves_a_range(work, chec
     assert done.stdout.endswith(f"Next: git diff {good[:9]} {bad[:9]}\n")
 
 
+def test_a_commit_that_never_ends_is_skipped_unasked(work, checkout):
+    good = checkout.commit("Begin", sleeping(0.02))
+    hanging = checkout.commit("Hang", sleeping(600))
+    found = bisect(work, good, checkout.commit("Slow", sleeping(0.1)), "./job.sh")
+    [skipped] = found["skipped"]
+    assert (found["verdict"], skipped["commit"]) == ("range", hanging)
+    assert "time limit" in skipped["reason"]
+
+
 def test_a_bad_that_is_faster_gets_no_culprit(work, checkout):
     checkout.commit("Begin", sleeping(0.1))
     checkout.commit("Speed up", sleeping(0))

@@ -9,7 +9,7 @@ from taucmd.cli.parsing import with_settings
 from taucmd.cli.trial import late_options
 from taucmd.cli.trial.create import job_request, require_submit
 from taucmd.cli.trial.show import Html, write_page
-from taucmd.cli.trial.studies import Limit, Margin, share_of
+from taucmd.cli.trial.studies import USUAL_MARGIN, Limit, Margin, share_of
 from taucmd.cli.trial.studying import Budget, Fresh, Submit, open_project, resumable, seconds_of
 from taucmd.errors import TauError, UsageError, say
 from taucmd.invocation import user_environment
@@ -50,7 +50,7 @@ def bisect(
         list[str] | None,
         typer.Option(metavar="REVISION", help="Do not test this commit. Can be repeated."),
     ] = None,
-    margin: Margin = "2",
+    margin: Margin = USUAL_MARGIN,
     budget: Budget = None,
     fresh: Fresh = False,
     submit: Submit = False,

@@ -7,7 +7,7 @@ from taucmd.cli.listing import AsJson, one_style, print_json
 from taucmd.cli.parsing import with_settings
 from taucmd.cli.trial.create import job_request, require_submit
 from taucmd.cli.trial.show import Html, write_page
-from taucmd.cli.trial.studies import Limit, Margin, share_of
+from taucmd.cli.trial.studies import USUAL_MARGIN, Limit, Margin, share_of
 from taucmd.cli.trial.studying import Budget, Fresh, Submit, open_project, resumable, seconds_of
 from taucmd.errors import say
 from taucmd.invocation import user_environment
@@ -39,7 +39,7 @@ def _report(found: "Race", limit: int, as_json: bool, html: "Path | None") -> No
 def race(
     a: Annotated[str, typer.Argument(metavar="'COMMAND A'", help="What you have, in quotes.")],
     b: Annotated[str, typer.Argument(metavar="'COMMAND B'", help="What may be better.")],
-    margin: Margin = "2",
+    margin: Margin = USUAL_MARGIN,
     budget: Budget = None,
     rounds: Annotated[
         int, typer.Option(min=1, max=_MOST_ROUNDS, metavar="N", help="Run each at most N times.")

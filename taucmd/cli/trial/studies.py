@@ -21,6 +21,7 @@ Limit = Annotated[int, typer.Option(min=0, metavar="N", help="Functions to show;
 Margin = Annotated[
     str, typer.Option(metavar="PERCENT", help="A smaller difference counts as the same.")
 ]
+USUAL_MARGIN = "2"
 
 
 def _percent(text: str, flag: str) -> float:
@@ -51,7 +52,7 @@ def compare(
             metavar="PERCENT", help="Exit 1 if B is slower by more, and beyond the noise."
         ),
     ] = None,
-    margin: Margin = "2",
+    margin: Margin = USUAL_MARGIN,
     metric: Metric = None,
     limit: Limit = 10,
     as_json: AsJson = False,

@@ -12,7 +12,7 @@ from taucmd.cli.listing import AsJson, one_style, print_json
 from taucmd.cli.parsing import with_settings
 from taucmd.cli.trial.create import job_request, require_submit, with_passed_options
 from taucmd.cli.trial.show import Html, write_page
-from taucmd.cli.trial.studies import Margin, share_of
+from taucmd.cli.trial.studies import USUAL_MARGIN, Margin, share_of
 from taucmd.cli.trial.studying import Budget, Fresh, Submit, open_project, resumable, seconds_of
 from taucmd.errors import TauError, UsageError, say, warn
 from taucmd.invocation import user_environment
@@ -235,7 +235,7 @@ def tune(
     budget: Budget = None,
     runs: Runs = None,
     rounds: Rounds = USUAL_ROUNDS,
-    margin: Margin = "2",
+    margin: Margin = USUAL_MARGIN,
     fresh: Fresh = False,
     submit: Submit = False,
     as_json: AsJson = False,
