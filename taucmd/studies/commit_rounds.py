@@ -20,7 +20,7 @@ from taucmd.studies.commit_builds import Builds, excerpt
 from taucmd.studies.commit_search import OutOfTimeError, UnusableError
 from taucmd.studies.study import StoppedError, Study
 
-# A commit hangs if its first run takes so many times the longest of the others, and so many seconds.
+# A commit hangs if its first run takes so many times the longest so far, and so many seconds.
 _PATIENCE, _GRACE = 10, 5
 
 
