@@ -18,7 +18,9 @@ from taucmd.analysis.sequential import Ratio
 from taucmd.data.columns import Floats
 
 FEWEST_COMMITS = 6  # from which the noise between commits can be told
+MANY_COMMITS = 20  # from which that noise is trusted, however far it exceeds that of repeats
 
+_MOST_BEYOND_REPEATS = 0.04
 _STRAY = 1.5  # times the half width of the interval in which 95% of the commits lie
 _ROUNDING = 1e-9
 _LONGEST_SPELL = 3  # commits that can stand out together
@@ -88,17 +90,28 @@ def _strays(times: Sequence[Sequence[float]], logs: Floats, noise: float) -> lis
 
 def course_of(times: Sequence[Sequence[float]]) -> Course:
     """`times` has the seconds of each commit's runs, the oldest commit first."""
-    medians, runs = [statistics.median(each) for each in times], [len(each) for each in times]
-    logs, freedom, strays = np.log(medians), None, []
-    if len(times) >= FEWEST_COMMITS:
-        noise = _noise_between(logs)
-        strays = _strays(times, logs, noise)
-    elif len(times) > 1 and min(runs[0], runs[-1]) >= FEWEST_RUNS:
-        noise, freedom = _noise_of_repeats(times)
-    else:
+    medians = [statistics.median(each) for each in times]
+    has_repeats = len(times) > 1 and min(len(times[0]), len(times[-1])) >= FEWEST_RUNS
+    if len(times) < FEWEST_COMMITS and has_repeats:
+        return _fitted(times, [], *_noise_of_repeats(times))
+    if len(times) < FEWEST_COMMITS:
         rise = Ratio(medians[-1] / min(medians), None)
         return Course(medians, [], [], None, medians.index(min(medians)), rise)
+    noise = _noise_between(logs := np.log(medians))
+    found = _fitted(times, _strays(times, logs, noise), noise, None)
+    if has_repeats and len(times) < MANY_COMMITS:
+        # Among so few commits, several real steps would pass for the noise.
+        of_repeats, freedom = _noise_of_repeats(times)
+        most = math.hypot(of_repeats, _MOST_BEYOND_REPEATS)
+        if (found.noise or 0) > most:
+            return _fitted(times, [], most, freedom)
+    return found
 
+
+def _fitted(
+    times: Sequence[Sequence[float]], strays: list[int], noise: float, freedom: int | None
+) -> Course:
+    logs, runs = np.log([statistics.median(each) for each in times]), [len(each) for each in times]
     kept = [at for at in range(len(times)) if at not in strays]
     finder = RampFinder(logs[kept], [runs[at] for at in kept], noise, freedom)
     fit = finder.best_fit()

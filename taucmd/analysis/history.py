@@ -67,9 +67,15 @@ class History:
         return self.course.noise is not None
 
     @property
+    def fastest_before(self) -> int:
+        """Of the commits before the newest, the last at the lowest level."""
+        levels = self.course.levels[:-1]
+        return min(reversed(range(len(levels))), key=levels.__getitem__)
+
+    @property
     def percent_measured(self) -> float:
-        """By which the newest median, with all its noise, is above the lowest level."""
-        return 100 * (self.points[-1].seconds / self.course.levels[self.course.fastest] - 1)
+        """By which the newest median, with all its noise, is above that level."""
+        return 100 * (self.points[-1].seconds / self.course.levels[self.fastest_before] - 1)
 
     def top_functions(self, count: int) -> list[str]:
         """The causes of changes come first."""

@@ -21,16 +21,18 @@ app = App()
 
 
 def _history(opened: "Project", name: str, found: list[Trial]) -> "History | None":
-    """That of the experiment's last trial at a commit. None unless it has several commits."""
+    """That of the command that was run at the most commits. None unless they are several."""
     from taucmd.runner.repository import Repository
     from taucmd.runner.revisions import DIRTY
     from taucmd.studies.history import gather
 
-    completed = sorted((t for t in found if t.status == "completed"), key=lambda t: -t.id)
-    commits = ((trial, opened.record(trial).git_commit) for trial in completed)
-    last = next((trial for trial, at in commits if at and not at.endswith(DIRTY)), None)
-    if last is None:
+    by_command: dict[str, dict[str, Trial]] = {}
+    for trial in sorted((t for t in found if t.status == "completed"), key=lambda t: t.id):
+        if (commit := opened.record(trial).git_commit) and not commit.endswith(DIRTY):
+            by_command.setdefault(command_of(trial), {})[commit] = trial
+    if not by_command:
         return None
+    last = max(max(by_command.values(), key=len).values(), key=lambda trial: trial.id)
     try:
         history = gather(opened, Repository.around_here(), f"{name}:{last.number}", None, limit=1)
     except TauError:  # There is no repository here, or that commit is no ancestor of HEAD.

@@ -14,7 +14,7 @@ from taucmd.analysis.wording import counted, seconds, short_name
 from taucmd.report import races
 from taucmd.report.text import tables
 
-_MOST_ROWS, _MOST_EXAMPLES, _MOST_CAUSES = 5, 2, 2
+_MOST_ROWS, _MOST_CAUSES = 5, 2
 _LONGEST_DETAIL, _NAME_ROOM = 160, 40
 _PROBLEMS: dict[Problem, str] = {
     "wrong": "failed the check",
@@ -133,7 +133,9 @@ def _table(found: Tuning) -> str:
         ]
         for each in shown
     ]
-    return tables.wrapped_table(["median", "change", "runs", "in the search"], rows, "rrr")
+    table = tables.wrapped_table(["median", "change", "runs", "in the search"], rows, "rrr")
+    hidden = len(found.tried) - len(shown)
+    return f"{table}\n({hidden:,} more; --html and --json have all)" if hidden else table
 
 
 def _example(found: Tuning, step: Step) -> str:
@@ -150,7 +152,7 @@ def tuning_text(found: Tuning, setup: Setup) -> str:
     if found.passed_over:
         first_of_each = {step.problem: step for step in reversed(found.passed_over)}
         examples = [first_of_each[key] for key in _PROBLEMS if key in first_of_each]
-        lines = (_example(found, step) for step in examples[:_MOST_EXAMPLES])
+        lines = (_example(found, step) for step in examples)
         blocks.append("\n".join([tables.paragraph(passed_over_sentence(found, setup)), *lines]))
     built = f"{build_sentence(setup.in_place)} " if setup.build else ""
     which = "the start" if found.best == START else "the best variant"

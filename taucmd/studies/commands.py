@@ -1,5 +1,6 @@
 """A command that the user gave as one word, in quotes."""
 
+import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -30,3 +31,10 @@ def parse(text: str) -> Command:
     if not words:
         raise UsageError(f"'{text}' names no program. Write a command like: 'mpirun -np 4 ./app'")
     return Command(words, variables)
+
+
+def of_words(words: list[str]) -> Command:
+    """One word with spaces in it is a command in quotes."""
+    if len(words) == 1 and " " in words[0] and not os.path.exists(words[0]):
+        return parse(words[0])
+    return Command(words, {})

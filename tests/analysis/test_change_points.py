@@ -58,6 +58,15 @@ def test_a_small_step_gets_a_range_of_commits():
     assert np.median([change.end - change.start for change in changes]) <= 5
 
 
+def test_several_steps_among_few_commits_are_no_noise():
+    """XSBench, with more lookups at every second commit."""
+    medians = [0.103, 0.097, 0.197, 0.188, 0.250, 0.261, 0.355]
+    for count in range(3, 8):
+        found = course_of([[0.98 * time, time, 1.03 * time] for time in medians[:count]])
+        assert found.is_slower_by(50)
+        assert found.levels[-1] == pytest.approx(medians[count - 1], rel=0.1)
+
+
 def test_the_newest_commit_needs_three_slow_runs():
     earlier = measured(np.random.default_rng(2), [1] * 12, outliers=0)
     for runs, is_slower in (([2], False), ([1, 2, 2.1], False), ([1.9, 2, 2.5], True)):

@@ -17,6 +17,7 @@ from taucmd.data.record import TrialRecord
 from taucmd.data.result import Result
 from taucmd.errors import TauError
 from taucmd.report.predictions import prediction_json, prediction_text
+from taucmd.runner.project import Project
 
 ROLES = {
     "[off CPU]": Role.OFF_CPU,
@@ -218,3 +219,15 @@ def test_the_command_line(work):
         assert "--predict" in work.refuse(*asked[:3], wrong, status=2)
     assert "Did you mean 'ranks'?" in work.refuse(*asked[:3], "rank=32")
     assert "Leave out --over" in work.refuse(*asked, "--over", "n", status=2)
+
+
+def test_the_run_that_checks_a_prediction_is_set_beside_it(work):
+    project = Project.open(str(work.folder))
+    for n, batch in ((8, "a"), (16, "a"), (32, "a"), (64, "a"), (256, "b")):
+        record = TrialRecord(
+            command=["./app", str(n)], elapsed=n / 8, sweep={"n": str(n)}, batch=batch
+        )
+        project.adopt(Result("", record, made_up({0: {"stream": n / 8}})), None)
+    [series] = work.json("trial", "scaling", "--predict", "n=256")
+    assert series["prediction"]["measured"]["trials"] == ["4"]
+    assert series["prediction"]["seconds"] == pytest.approx(32, rel=0.05)

@@ -86,6 +86,11 @@ def test_git_revisions_stand_for_their_trials(work):
     work.trial("true")
     assert "write HEAD-dirty" in work.refuse("trial", "compare", "HEAD~", "HEAD")
     assert trials("topic/fast~", "HEAD-dirty") == [["1", "2"], ["3"]]
+    work.trial("echo", "only here")
+    assert trials("HEAD~", "HEAD-dirty") == [["1", "2"], ["3"]]
+    commit("third")
+    work.trial("echo", "only here")
+    assert "no command was run at both" in work.refuse("trial", "compare", "HEAD~2", "HEAD")
 
 
 @pytest.mark.parametrize("sizes", [(5, 5), (1, 6), (4, 9)])

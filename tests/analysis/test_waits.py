@@ -2,7 +2,8 @@ from collections import Counter
 
 import pytest
 
-from taucmd.report.page.timeline import timeline
+from taucmd.report.page.timeline import trace_document
+from taucmd.report.query import Query
 from taucmd.runner import loading
 
 pytestmark = pytest.mark.quiet
@@ -66,7 +67,7 @@ def test_the_timeline_shows_work_in_the_steps_that_have_no_sample(work):
     work.ask("select", "trace")
     work.build("mpicc", "imbalance.c")
     work.trial("mpirun", "-np", "2", "./app")
-    page = timeline(loading.load(work / ".tau/trials/1").trace, None, 0, None)
+    page = trace_document(loading.load(work / ".tau/trials/1").trace, Query(rank=0))
     [row], names = page["rows"], [function["name"] for function in page["functions"]]
     spans = zip(row["functions"], row["steps"][1:], strict=False)
     seconds = Counter()

@@ -198,7 +198,9 @@ def test_what_cannot_be_bisected(work):
     assert "names GOOD or BAD" in refusal(fork, "main", "--skip", "main", "true")
     assert "Add --submit" in refusal(fork, "main", "--nodes", "2", "true")
     assert "Choose one" in refusal("--json", fork, "main", "--html", "page.html", "true")
-    assert "no folder out" in refusal(fork, "main", "--html", "out/page.html", "true", status=1)
+    assert "a folder that exists" in refusal(
+        fork, "main", "--html", "out/page.html", "true", status=1
+    )
 
 
 def test_submodules_are_at_their_own_commits_and_stay_untouched(tmp_path):

@@ -98,10 +98,12 @@ def test_the_gate_passes_an_outlier_but_nothing_that_it_cannot_judge(work, lab):
     newest = lab.commit()
     assert "HEAD has no trial" in gate(work, status=1)
     lab.ran(newest, solve=2)
-    assert "may be noise, so it passes" in gate(work, status=0)
+    assert "may be noise, so it passes" in (doubt := gate(work, status=0))
+    assert newest[:9] not in doubt
     assert work.ask("trial", "history").stdout.endswith("create --repeat 3 ./app -n 2\n")
     lab.ran(newest, solve=2, repeat=2, host="another")
-    assert "the limit is 5%" in gate(work, status=1)
+    assert f"add: --since {newest[:9]}" in " ".join(gate(work, status=1).split())
+    gate(work, "--since", newest, status=0)
     assert "differed in: host." in " ".join(work.ask("trial", "history").stdout.split())
 
 

@@ -1,6 +1,5 @@
-import os
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,22 +9,18 @@ from taucmd.cli.trial import late_options
 from taucmd.cli.trial.create import job_request, require_submit
 from taucmd.cli.trial.show import Html, write_page
 from taucmd.cli.trial.studies import USUAL_MARGIN, Limit, Margin, share_of
-from taucmd.cli.trial.studying import Budget, Fresh, Submit, open_project, resumable, seconds_of
-from taucmd.errors import TauError, UsageError, say
+from taucmd.cli.trial.studying import (
+    Budget,
+    Fresh,
+    Submit,
+    open_project,
+    require_room_for,
+    resumable,
+    seconds_of,
+)
+from taucmd.errors import UsageError, say
 from taucmd.invocation import user_environment
 from taucmd.settings.target import JOB_KEYS, Target
-
-if TYPE_CHECKING:
-    from taucmd.studies.commands import Command
-
-
-def _command(words: list[str]) -> "Command":
-    """One word with spaces in it is a command in quotes, as a race takes it."""
-    from taucmd.studies import commands
-
-    if len(words) == 1 and " " in words[0] and not os.path.exists(words[0]):
-        return commands.parse(words[0])
-    return commands.Command(words, {})
 
 
 @with_settings(Target, only=JOB_KEYS)
@@ -68,16 +63,16 @@ def bisect(
     from taucmd.report import bisection as report
     from taucmd.runner.repository import Repository, apart_from_checkout
     from taucmd.studies import bisect as bisecting
+    from taucmd.studies import commands
     from taucmd.studies.bisect_files import Files
     from taucmd.studies.commit_builds import Recipe
     from taucmd.studies.study import Terms
 
     one_style(json=as_json, html=html is not None)
     share, allowed = share_of(margin), seconds_of("--budget", budget)
-    asked, to_run = Target.parse_flags(texts), _command(command)
+    asked, to_run = Target.parse_flags(texts), commands.of_words(command)
     require_submit(submit, asked)
-    if html and not html.parent.is_dir():
-        raise TauError(f"there is no folder {html.parent} for the page. Check the path.")
+    require_room_for(html)
     repository, environment = Repository.around_here(), apart_from_checkout(user_environment())
     first, last = bisecting.ends(repository, good, bad)
     skipped = [repository.commit(revision) for revision in skip or ()]
@@ -108,6 +103,8 @@ def bisect(
     elif html:
         from taucmd.report.page.commit_pages import bisection_page
 
-        write_page(html, bisection_page(found, limit, again))
+        write_page(
+            html, bisection_page(found, limit, again), report.verdict_sentence(found.findings)
+        )
     else:
         print(report.bisection_text(found, limit, again))

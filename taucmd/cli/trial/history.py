@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from taucmd.data.commits import Commit
 
 
-def _gate(found: "History", head: "Commit", allowed: float) -> None:
+def _gate(found: "History", head: "Commit", since: "Commit | None", allowed: float) -> None:
     """It does not pass what it could not judge."""
     fix = "Run: tau trial create --repeat 3 COMMAND"
     if found.points[-1].commit != head:
         raise TauError(f"HEAD has no trial in this history, so it cannot be judged. {fix}")
+    if since == head:  # Its time was accepted.
+        return
     if len(found.points) == 1:
         raise TauError("no earlier commit has a trial in this history, so HEAD cannot be judged.")
     than = f"slower than {found.points[found.course.fastest].commit.short}"
@@ -25,7 +27,8 @@ def _gate(found: "History", head: "Commit", allowed: float) -> None:
             f"that, add: --since {head.short}"
         )
     if found.percent_measured > allowed:
-        doubt = f"HEAD was measured {found.percent_measured:.1f}% {than}"
+        earlier = found.points[found.fastest_before].commit.short
+        doubt = f"HEAD was measured {found.percent_measured:.1f}% above the level at {earlier}"
         if not found.is_judged:
             raise TauError(f"{doubt}, and the runs are too few to rule out a slowdown. {fix}")
         warn(f"{doubt}, but that may be noise, so it passes.")
@@ -72,8 +75,10 @@ def history(
     elif html:
         from taucmd.report.page.commit_pages import history_page
 
-        write_page(html, history_page(found))
+        write_page(html, history_page(found), report.verdict_sentence(found))
     else:
         print(report.history_text(found, limit), flush=True)
     if allowed is not None:
-        _gate(found, repository.commit("HEAD"), allowed)
+        _gate(
+            found, repository.commit("HEAD"), repository.commit(since) if since else None, allowed
+        )

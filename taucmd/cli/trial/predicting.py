@@ -42,6 +42,13 @@ def target_of(text: str, over: str | None) -> tuple[str, float]:
     return name, size
 
 
+def last_sweep(name: str, size: float) -> Iterable["Result"]:
+    """With the later trials at that size, which check the prediction."""
+    from taucmd.analysis.sweep_commands import size_text
+
+    return sources.last_sweep(lambda values: values.get(name) == size_text(size))
+
+
 def predictions(
     results: Iterable["Result"], part: "Narrowing", target: tuple[str, float], weak: bool
 ) -> list["Prediction"]:

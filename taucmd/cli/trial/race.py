@@ -8,7 +8,15 @@ from taucmd.cli.parsing import with_settings
 from taucmd.cli.trial.create import job_request, require_submit
 from taucmd.cli.trial.show import Html, write_page
 from taucmd.cli.trial.studies import USUAL_MARGIN, Limit, Margin, share_of
-from taucmd.cli.trial.studying import Budget, Fresh, Submit, open_project, resumable, seconds_of
+from taucmd.cli.trial.studying import (
+    Budget,
+    Fresh,
+    Submit,
+    open_project,
+    require_room_for,
+    resumable,
+    seconds_of,
+)
 from taucmd.errors import say
 from taucmd.invocation import user_environment
 from taucmd.settings.target import JOB_KEYS, Target
@@ -30,7 +38,7 @@ def _report(found: "Race", limit: int, as_json: bool, html: "Path | None") -> No
         from taucmd.report.page.comparison_page import comparison_page
 
         title = races.verdict_sentence(found.standing)
-        write_page(html, comparison_page(found.comparison, "s", limit, title))
+        write_page(html, comparison_page(found.comparison, "s", limit, title), title)
     else:
         print(races.race_text(found, limit))
 
@@ -65,6 +73,7 @@ def race(
         Target.parse_flags(texts),
     )
     require_submit(submit, asked)
+    require_room_for(html)
     sides = [commands.parse(a), commands.parse(b)]
     project = open_project()
     with project.store.read() as catalog:

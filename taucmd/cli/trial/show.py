@@ -32,7 +32,9 @@ Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a page th
 Metric = Annotated[str | None, typer.Option(metavar="NAME", help="Default: time.")]
 
 
-def write_page(path: Path, page: str) -> None:
+def write_page(path: Path, page: str, conclusion: str = "") -> None:
+    if conclusion:
+        say(conclusion)
     path.write_text(page, encoding="utf-8", errors="replace")
     say(f"Wrote {path}. It needs no network: copy it anywhere and open it in a browser.")
 

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from taucmd.cli.trial import revisions
 from taucmd.errors import TauError, warn
 from taucmd.model import trials
 
@@ -42,39 +43,12 @@ def _from_path(path: str) -> "Result":
     return load(Path(path))
 
 
-def _at_revision(reference: str) -> Iterator["Result"] | None:
-    """The latest completed trial at that commit, and its repeats. None if it is no revision."""
-    from taucmd.runner import revisions
-    from taucmd.runner.project import Project
-
-    if _TRIAL_NUMBERS.fullmatch(reference) or ":" in reference or os.path.exists(reference):
-        return None
-    if not (commit := revisions.named(reference)):
-        return None
-    project = Project.open()
-    with project.store.read() as catalog:
-        if reference in catalog.names("experiment"):
-            return None
-        experiment = catalog.selected()
-        found = trials.of_experiment(catalog, experiment)
-    records = [(trial, project.record(trial)) for trial in found if trial.status == "completed"]
-    there = [(trial, about) for trial, about in records if about.git_commit == commit]
-    if not there:
-        fix = "Check it out, build it, and run: tau trial create --repeat 5 COMMAND"
-        if any(about.git_commit == commit + revisions.DIRTY for _, about in records):
-            fix = f"For those with uncommitted changes, write {reference}{revisions.DIRTY}."
-        raise TauError(f"no trial of '{experiment.name}' was completed at {reference}. {fix}")
-    _, latest = max(there, key=lambda pair: pair[0].id)
-    repeats = (trial for trial, about in there if about.is_repeat_of(latest))
-    return (project.result(experiment, trial) for trial in repeats)
-
-
 def load_group(reference: str) -> Iterator["Result"]:
     """One at a time: each may be hundreds of megabytes."""
     from taucmd.runner.project import Project
 
-    if at_revision := _at_revision(reference):
-        yield from at_revision
+    if at_revision := revisions.trials_at(reference):
+        yield from at_revision.repeats_of(at_revision.records[-1])
         return
     if _is_path(reference):
         yield _from_path(reference)
@@ -85,16 +59,26 @@ def load_group(reference: str) -> Iterator["Result"]:
     yield from (project.result(experiment, trial) for trial in found)
 
 
-def last_sweep() -> Iterator["Result"]:
-    """The trials of the selected experiment's latest sweep; all of them if it has had none."""
+def load_pair(before: str, after: str) -> tuple[Iterator["Result"], Iterator["Result"]]:
+    if (earlier := revisions.trials_at(before)) and (later := revisions.trials_at(after)):
+        return revisions.alike(earlier, later)
+    return load_group(before), load_group(after)
+
+
+def last_sweep(
+    is_check: Callable[[dict[str, str]], bool] = lambda values: False,
+) -> Iterator["Result"]:
+    """The trials of the selected experiment's latest sweep; all of them if it has had none.
+    Later trials whose values only check a prediction come with that sweep."""
     from taucmd.runner.project import Project
 
     project = Project.open()
     with project.store.read() as catalog:
         experiment, found = trials.find(catalog, f"{catalog.selected().name}:")
     if swept := [trial for trial in found if trial.sweep]:
-        batch = project.record(max(swept, key=lambda trial: trial.id)).batch
-        found = [trial for trial in swept if project.record(trial).batch == batch]
+        last = max(swept, key=lambda trial: (not is_check(trial.sweep), trial.id))
+        batch = project.record(last).batch
+        found = [t for t in swept if t.id > last.id or project.record(t).batch == batch]
     return (project.result(experiment, trial) for trial in found)
 
 

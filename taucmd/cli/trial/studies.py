@@ -74,7 +74,7 @@ def compare(
     part = narrowing.asked(window, steps, step_at, within)
     share = share_of(margin)
     allowed = None if fail_if_slower is None else _percent(fail_if_slower, "--fail-if-slower")
-    a, b = (_completed(sources.load_group(each), part, metric) for each in (before, after))
+    a, b = (_completed(each, part, metric) for each in sources.load_pair(before, after))
     found = comparison.compare(a, b, share)
     unit = "s" if metric is None or metric_named(metric).is_time else metric
     if as_json:
@@ -120,7 +120,7 @@ def scaling(
     named = (result for reference in references or () for result in sources.load_group(reference))
     if predict is not None:
         target = predicting.target_of(predict, over)
-        results = named if references else sources.last_sweep()
+        results = named if references else predicting.last_sweep(*target)
         found = predicting.predictions(results, part, target, weak)
         if not references:
             found = [predicting.with_earlier_trials_noted(each) for each in found]

@@ -5,13 +5,14 @@ import math
 import re
 import signal
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from taucmd import interrupts
 from taucmd.cli import projects
-from taucmd.errors import UsageError, say
+from taucmd.errors import TauError, UsageError, say
 from taucmd.location import find_project
 
 if TYPE_CHECKING:
@@ -38,6 +39,12 @@ def seconds_of(flag: str, text: str | None) -> float:
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) *([smh]?)", text.strip().lower())):
         raise UsageError(f"{flag}: '{text}' is not a time. Write it like 90s, 10m or 2h.")
     return float(match[1]) * _SECONDS_IN[match[2]]
+
+
+def require_room_for(html: Path | None) -> None:
+    """Now, and not after hours of runs."""
+    if html and (html.is_dir() or not html.parent.is_dir()):
+        raise TauError(f"cannot write {html}. Give --html a file in a folder that exists.")
 
 
 def open_project() -> "Project":

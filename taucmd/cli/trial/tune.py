@@ -13,8 +13,16 @@ from taucmd.cli.parsing import with_settings
 from taucmd.cli.trial.create import job_request, require_submit, with_passed_options
 from taucmd.cli.trial.show import Html, write_page
 from taucmd.cli.trial.studies import USUAL_MARGIN, Margin, share_of
-from taucmd.cli.trial.studying import Budget, Fresh, Submit, open_project, resumable, seconds_of
-from taucmd.errors import TauError, UsageError, say, warn
+from taucmd.cli.trial.studying import (
+    Budget,
+    Fresh,
+    Submit,
+    open_project,
+    require_room_for,
+    resumable,
+    seconds_of,
+)
+from taucmd.errors import UsageError, say, warn
 from taucmd.invocation import user_environment
 from taucmd.settings.target import JOB_KEYS, Target
 from taucmd.studies import sweeps
@@ -145,8 +153,7 @@ def _require_usable(build: str | None, check: str | None, html: Path | None) -> 
     for flag, text in (("--build", build), ("--check", check)):
         if text is not None and not text.strip():
             raise UsageError(f"{flag} is empty. Give it a command, in quotes.")
-    if html and (html.is_dir() or not html.parent.is_dir()):
-        raise TauError(f"cannot write {html}. Give --html a file in a folder that exists.")
+    require_room_for(html)
 
 
 def _warn_of_slips(space: "Space", texts: list[str]) -> None:
@@ -204,7 +211,7 @@ def _report(found: "Tuning", setup: "Setup", as_json: bool, html: Path | None) -
     elif html:
         from taucmd.report.page.tuning_page import tuning_page
 
-        write_page(html, tuning_page(found, setup))
+        write_page(html, tuning_page(found, setup), tuning.conclusion(found))
     else:
         print(tuning.tuning_text(found, setup))
 
@@ -247,13 +254,16 @@ def tune(
     from taucmd.analysis.search import usual_most_runs
     from taucmd.report.tuning import Setup
     from taucmd.report.tuning_progress import opening
-    from taucmd.studies import builds, checks, recipes
+    from taucmd.studies import builds, checks, commands, recipes
     from taucmd.studies.study import Terms
     from taucmd.studies.trying import Subject
     from taucmd.studies.tune import Limits, Tuner
 
     one_style(json=as_json, html=html is not None)
     passed, command = with_passed_options(command, submit, "tune")
+    quoted = commands.of_words(command)
+    assignments = [f"{name}={value}" for name, value in quoted.variables.items()]
+    command = ["env", *assignments, *quoted.words] if assignments else quoted.words
     space, asked = _space(sweep or []), Target.parse_flags(texts)
     require_submit(submit, asked)
     _require_usable(build, check, html)

@@ -61,6 +61,8 @@ def _experiment(report: ExperimentReport) -> Iterator[Block]:
     yield heading(f"Trials of {report.name}")
     if len(shown) > 1 and (series := _times(shown)):
         yield Chart(Axis("trial", whole=True), Axis("seconds", from_zero=True), series)
+        if len({trial.command for trial in shown}) > _MOST_COMMANDS:
+            yield Text(f"The chart has the last {_MOST_COMMANDS} commands that were run.")
     headers = ["trial", "status", "seconds", "started", "command", "description"]
     yield Table(headers, [*map(_row, shown)], [0, 2], first=10)
     if hidden := len(report.trials) - len(shown):
