@@ -83,7 +83,7 @@ def test_steps_are_counted_and_narrow_the_profile(work):
     note = f"Of each run, this is only steps 5 to {len(shown['steps'])} of {len(shown['steps'])}."
     work.ask(*comparing, "--html", "page.html")
     assert note in work.ask(*comparing).stdout
-    assert f"<p>{note}</p>" in (work / "page.html").read_text()
+    assert f'"{note}"' in (work / "page.html").read_text()
     assert work.json(*comparing)["note"] == note
 
     later = work.show("--window", f"{shown['steps'][2]['start']},")

@@ -56,7 +56,8 @@ def test_every_message_is_matched(work, mpi):
     sends, receives = (transfers[transfers["kind"] == kind] for kind in (5, 6))
     assert len(sends) == 12
     assert dict(sends[["id", "bytes"]].tolist()) == dict(receives[["id", "bytes"]].tolist())
-    assert shown["matrix"] == []
+    total = sends["bytes"].sum()
+    assert shown["matrix"] == [{"sender": 0, "receiver": 2, "messages": 12, "bytes": total}]
 
 
 @pytest.fixture

@@ -136,4 +136,5 @@ def test_an_option_that_does_not_apply_gets_a_warning(empty, rows, words, ignore
 def test_every_view_declares_its_options():
     assert len(views.names()) == 21
     for name in views.names():
-        assert ignored(name, views.named(name).options, ["rank", "thread"]) == []
+        narrowing = ["thread"] if name == "groups" else ["rank", "thread"]  # It compares ranks.
+        assert ignored(name, views.named(name).options, narrowing) == []

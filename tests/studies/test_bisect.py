@@ -146,7 +146,7 @@ def test_the_next_bisect_clears_what_a_killed_one_left(work, checkout):
     build = f"touch {work.folder.parent}/building; sleep 60"
     first = work.start(*words, build, "true", start_new_session=True)
     wait_until((work.folder.parent / "building").exists)
-    assert "already running" in work.refuse(*words, build, "true")
+    assert "already running" in work.tau(*words, build, "true", status=1).stderr
     os.killpg(first.pid, signal.SIGKILL)
     first.communicate()
     assert len(checkout.git("worktree", "list").splitlines()) == 2

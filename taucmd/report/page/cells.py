@@ -14,10 +14,13 @@ from taucmd.data.table import Table
 from taucmd.progress import tracked
 from taucmd.report.page.rank_rows import RankRows
 
+_LARGEST = 1e308  # The very largest number would round up to infinity.
+
 
 def rounded(values: Floats, digits: int = 5) -> Any:
     """More digits than the page shows are most of its size. JSON has no infinity."""
-    return [float(f"{value:.{digits}g}") or 0 for value in np.nan_to_num(values).tolist()]
+    finite = np.clip(np.nan_to_num(values), -_LARGEST, _LARGEST)
+    return [float(f"{value:.{digits}g}") or 0 for value in finite.tolist()]
 
 
 def numbers_for(kept: Ints, count: int) -> Ints:
