@@ -7,7 +7,7 @@ PAGE := taucmd/report/page
 NODE_BIN := build/node/node_modules/.bin
 NODE_TOOLS := typescript@5.9.3 @biomejs/biome@2.3.8
 # What the fast part of the matrix needs.
-FAST_TOOLCHAINS := openmpi5 intel-mpi gcc8 python3.14
+FAST_TOOLCHAINS := openmpi5 intel-mpi gcc8 python3.14 offload cupti
 
 .PHONY: demo test matrix lint bench gpu
 

@@ -28,6 +28,12 @@ class EventKind(Enum):
     # Of a zone of the machine: watts, and joules.
     POWER = "power"
     ENERGY = "energy"
+    # Of a device, from its first work to its last: the seconds of a stretch with work, of one
+    # without, and of the host's stay at one place meanwhile.
+    DEVICE_BUSY = "device busy"
+    DEVICE_IDLE = "device idle"
+    DEVICE_KEPT_WAITING = "device kept waiting"
+    DEVICE_UNTIMED = "device untimed"  # 1 for each kernel or copy that it gave no times of
 
 
 def as_compiler_flags() -> list[str]:

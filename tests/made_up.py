@@ -24,6 +24,7 @@ _GROUPS = {
     "write": "TAU_IO",
     "kernel": "GPU kernel",
     "copy": "GPU copy",
+    "cuda": "CUDA",
 }
 
 
@@ -33,9 +34,9 @@ def _function(name):
     return Function(name, file, 1, group, "/home/app", role=role_of(name, group))
 
 
-def made_up(threads, events=(), metadata=None, counters=None):
+def made_up(threads, events=(), metadata=None, counters=None, calls=1):
     """`threads` has, by rank or by (rank, thread), a dict from a path such as "main > work" to its
-    exclusive seconds, or to (seconds, samples). What has no samples has one call.
+    exclusive seconds, or to (seconds, samples). What has no samples has `calls` calls.
 
     `events` are rows of: thread's index, name, count, mean. `metadata` is a dict, or one for each
     thread. `counters` has, by metric, its count for each second.
@@ -49,7 +50,7 @@ def made_up(threads, events=(), metadata=None, counters=None):
             for number in numbers:
                 path = table[path, number]
                 tree.append([index, path, 0, 0, 0, seconds])
-            tree[-1][2:5] = 0 if samples else 1, 0, seconds
+            tree[-1][2:5] = 0 if samples else calls, 0, seconds
             if samples:
                 line_rows.append([index, len(lines), samples, 0, seconds, seconds])
                 lines.append(Line(path, numbers[-1], "a.c", 7, True))

@@ -2,6 +2,8 @@
 
 import ctypes
 import re
+import shutil
+import subprocess
 from collections.abc import Callable
 from functools import cache
 
@@ -41,6 +43,16 @@ def demangled(symbol: str) -> str:
         return symbol
     text = demangle(symbol.encode(errors="replace"))
     return text.decode(errors="replace") if text else symbol
+
+
+def demangled_at_any_length(symbol: str) -> str:
+    """libstdc++ gives up past 1,024 characters. This then starts a program, so it suits a few."""
+    text = demangled(symbol)
+    if text != symbol or not symbol.startswith("_Z") or not shutil.which("c++filt"):
+        return text
+    command = ["c++filt", "--no-recurse-limit"]
+    answer = subprocess.run(command, input=symbol, capture_output=True, text=True, errors="replace")
+    return answer.stdout.strip() or symbol
 
 
 def demangled_type(name: str) -> str:

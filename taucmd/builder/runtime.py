@@ -82,12 +82,13 @@ def _those_that_build(
     build: Build, parts: dict[str, Part], cc: str, unmeasured: list[str]
 ) -> tuple[dict[str, Part], list[Path]]:
     built, objects = {}, []
+    of_devices = {feature.name for feature in features.all_features() if feature.is_of_device}
     for name, part in parts.items():
         try:
             objects += _objects(name, part, cc, arch_of(build.target), build.static)
             built[name] = part
         except compilers.BuildError as error:
-            if name in build.asked:
+            if name in build.asked - of_devices:
                 raise
             warn(f"the runtime does without its {name} part. {cc} said: {error.reason}")
             unmeasured.append(f"The runtime did without its {name} part, which {cc} cannot build.")
@@ -153,29 +154,36 @@ class _Recipe:
         (link / "wraps.txt").write_text("".join(f"-Wl,--wrap={name}\n" for name in wrapped))
 
 
-def _wanted(configuration: Configuration, static: bool) -> tuple[Build, dict[str, Part]]:
+def _wanted(
+    configuration: Configuration, static: bool, unmeasured: list[str]
+) -> tuple[Build, dict[str, Part]]:
     measurement = configuration.measurement
     asked = features.asked_for(measurement)
     wanted = Build(configuration.target, asked, static, static or measurement.instruments)
-    chosen = features.chosen(wanted)
-    for feature in chosen:
+    parts = {}
+    for feature in features.chosen(wanted):
         if static and feature.needs_dynamic_link:
             raise TauError(
-                f"measuring with {feature.name.upper()} needs a dynamic executable. Link without "
-                "-static, and run: tau application edit --linkage dynamic"
+                f"measuring with {feature.name.upper().replace('_', ' ')} needs a dynamic "
+                "executable. Link without -static, and run: tau application edit --linkage dynamic"
             )
-    return wanted, {each.name: each.part_for(wanted) for each in chosen if each.has_part}
+        try:
+            if feature.has_part:
+                parts[feature.name] = feature.part_for(wanted)
+        except TauError as error:
+            unmeasured.append(feature.do_without(error))
+    return wanted, parts
 
 
 def static_features(configuration: Configuration) -> list[str]:
-    return list(_wanted(configuration, static=True)[1])
+    return list(_wanted(configuration, static=True, unmeasured=[])[1])
 
 
 def build(configuration: Configuration, static: bool = False) -> Runtime:
     """The runtime from the cache: a library to preload, or objects to link into an executable."""
     cc, arch = compilers.require(configuration.target.cc, "--cc"), arch_of(configuration.target)
-    wanted, parts = _wanted(configuration, static)
     unmeasured: list[str] = []
+    wanted, parts = _wanted(configuration, static, unmeasured)
     with ThreadPoolExecutor(1) as pool:  # MPI starts with probes that leave the processors idle.
         pending = pool.submit(_mpi_wrappers, configuration, static, unmeasured)
         parts, objects = _those_that_build(wanted, parts, cc, unmeasured)

@@ -27,6 +27,8 @@ def makefile(configuration: Configuration, uses_mpi: bool) -> Path:
         "ompt": measurement.openmp == "ompt",
         "papi": any(name.startswith("PAPI_") for name in measurement.counters),
         "cupti": measurement.cuda,
+        "rocm": measurement.rocm,
+        "level_zero": measurement.level_zero,
         "shmem": measurement.shmem,
     }
     wanted, folder = (

@@ -9,7 +9,7 @@ from typing import Any
 
 from taucmd.builder import note
 from taucmd.compat import DEFAULTS
-from taucmd.errors import TauError, UsageError, say, suggestion
+from taucmd.errors import TauError, UsageError, say, suggestion, warn
 from taucmd.invocation import SIGNALS_TO_RESTORE, user_environment
 from taucmd.model.application import Application
 from taucmd.model.configuration import combine
@@ -29,8 +29,20 @@ _OPTIONS: dict[str, dict[str, str]] = {
     "-cupti": {"cuda": "T"},
     "-cupti_pc": {"cuda_lines": "T"},
     "-cuda": {"cuda": "T"},
+    "-um": {"cuda": "T"},
+    "-rocm": {"rocm": "T"},
+    "-l0": {"level_zero": "T"},
     "-shmem": {"shmem": "T"},
     "-power": {"power": "T"},
+}
+# For these we do less than TAU: the option that stands in, and what is left out.
+_IN_PART = {
+    **dict.fromkeys(
+        ("-rocm_pc", "-rocm_pc_host", "-rocm_pc_stoc"), ("-rocm", "the lines of kernels")
+    ),
+    "-l0_pc": ("-l0", "the lines of kernels"),
+    "-sass": ("-cupti_pc", "counts of instructions"),
+    "-env": ("-cupti", "the GPU's power, clocks and temperature"),
 }
 _WITH_VALUE = {
     "-ebs_period": "sampling_period",
@@ -60,6 +72,10 @@ def _parse(name: str, words: list[str]) -> _Request:
             request.texts |= {"mpi": "F"} if "serial" in tags else {}
         elif flag in _OPTIONS:
             request.texts |= _OPTIONS[flag]
+        elif flag in _IN_PART:
+            option, left_out = _IN_PART[flag]
+            warn(f"{flag} is taken as {option}, so {left_out} are not measured.")
+            request.texts |= _OPTIONS[option]
         elif flag in _WITH_VALUE:
             request.texts[_WITH_VALUE[flag]] = value
         elif flag in ("-v", "-vv", "-s", "-tau:verbose"):

@@ -9,7 +9,7 @@ _SYSTEM = re.compile(
     r"\[vdso\]|.*/(ld|lib(c|m|mvec|dl|rt|pthread|gcc_s|gfortran|quadmath|(std)?c\+\+(abi)?))[.-][^/]*"
 )
 _MATH = re.compile(r".*/libm[.-][^/]*")
-_SYSTEM_HEADERS = re.compile(r"/usr/include/|.*/include/c\+\+/|.*/lib(64)?/(gcc|clang)/")
+_SYSTEM_HEADERS = re.compile(r"/usr/include/|.*/include/(c\+\+|sycl)/|.*/lib(64)?/(gcc|clang)/")
 _OPENMP = re.compile(r".*/lib(i?omp5?|gomp)[.-][^/]*")
 _OPENMP_LINKED_IN = ("GOMP_", "gomp_", "__kmp")
 _FILE_ACCESS = re.compile(
@@ -17,7 +17,10 @@ _FILE_ACCESS = re.compile(
     r"|f(open|close|read|write|flush|gets|puts|seek|truncate)|puts|getline|v?f?printf|(isoc\d+_)?f?scanf)"
     r"(64)?(_chk)?$|_IO_(new_)?(f|do_write|puts)|_gfortran_(st|transfer)_|std::(basic_filebuf|__basic_file)"
 )
-_CUDA = re.compile(r".*/lib(cupti|cuda|cudart)\.so[^/]*")
+_DEVICE_RUNTIME = re.compile(
+    r".*/lib(cupti|cuda|cudart|amdhip64|hsa-runtime64|rocprofiler-\w+|OpenCL|omptarget|sycl"
+    r"|ze_\w+|ur_\w+|pi_\w+)[.-][^/]*"
+)
 
 # By a part of the name of the function through which the program entered the OpenMP runtime.
 _OPENMP_WAITS = {
@@ -83,6 +86,8 @@ def openmp_activity(entry: Function) -> Function:
     return OPENMP_RUNTIME
 
 
-def is_cuda(function: Function) -> bool:
+def is_device_runtime(function: Function) -> bool:
+    """CUDA's may be linked into the program, and much of SYCL's is in headers."""
     linked_in = not function.file and re.match(r"_*(lib)?cuda", function.name)
-    return bool(linked_in or _CUDA.fullmatch(function.library))
+    in_header = "/include/sycl/" in function.file
+    return bool(linked_in or in_header or _DEVICE_RUNTIME.fullmatch(function.library))

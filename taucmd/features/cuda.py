@@ -1,20 +1,14 @@
 """CUDA's calls, kernels and copies, through a library that its driver loads."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
 from taucmd.errors import TauError
-from taucmd.features.feature import (
-    Bench,
-    Feature,
-    Launch,
-)
+from taucmd.features.device import require_gpu, tool_library
+from taucmd.features.feature import Bench, Feature, Launch
 from taucmd.settings.declaration import BOOLEAN, Setting, choice
-from taucmd.toolchain import cache, compilers
-from taucmd.toolchain.compilation import SOURCES, Unit, arch_of, compile_units, link_library
 
-_LIBRARY = "libtaucmd-cuda.so"
+_DRIVER = "/dev/nvidiactl"
 _NOTES = {
     "cuda error": "CUDA was not fully recorded: {value}.",
     "cuda unified memory error": "CUPTI did not record the moves of unified memory: {value}.",
@@ -39,9 +33,6 @@ class Settings:
         bool,
         Setting(BOOLEAN, "As --cuda, and sample the lines of kernels.", "TAU_CUDA_LINES"),
     ] = False
-    thread_per_gpu_stream: Annotated[
-        bool, Setting(BOOLEAN, "Show each CUDA stream as a thread.", "TAU_THREAD_PER_GPU_STREAM")
-    ] = False
 
 
 class Application:
@@ -64,29 +55,8 @@ def build_library(launch: Launch) -> Path:
     target = launch.target
     header = _in_toolkit(target.cuda_toolkit, "include/cupti.h")
     cupti = _in_toolkit(target.cuda_toolkit, "lib64/libcupti.so", "lib/**/libcupti.so*").resolve()
-    cc = compilers.require(target.cc, "--cc")
-
-    def fill(folder: Path) -> None:
-        flags = ("-isystem", str(header.parent), "-idirafter", f"{target.cuda_toolkit}/include")
-        units = [Unit(cc, source, flags) for source in sorted(SOURCES.glob("cuda/*.c"))]
-        objects = compile_units(units, arch_of(target), folder)
-        rpath = ("-Xlinker", "-rpath", "-Xlinker", f"{launch.library.parent}:{cupti.parent}")
-        link_library(cc, objects, folder / _LIBRARY, str(launch.library), str(cupti), *rpath)
-
-    return (
-        cache.obtain(
-            "cuda", [str(cupti), str(launch.library.parent)], f"CUDA through {cupti}", fill
-        )
-        / _LIBRARY
-    )
-
-
-def _require_gpu() -> None:
-    if not any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg"))):
-        raise TauError(
-            "--cuda needs an NVIDIA GPU and its driver, and this machine has none. "
-            "Run the trial on a node that has one."
-        )
+    flags = ("-isystem", str(header.parent), "-idirafter", f"{target.cuda_toolkit}/include")
+    return tool_library(launch, "cuda", cupti, flags)
 
 
 def _is_asked(measurement: Settings) -> bool:
@@ -97,12 +67,12 @@ def _prepare(launch: Launch) -> None:
     if _is_asked(launch.measurement):
         launch.variables["CUDA_INJECTION64_PATH"] = str(build_library(launch))
         if launch.runs_here:
-            _require_gpu()
+            require_gpu("NVIDIA", _DRIVER)
 
 
 def _probe(bench: Bench) -> str:
     library = build_library(bench.launch(cuda=True))
-    _require_gpu()
+    require_gpu("NVIDIA", _DRIVER)
     return f"through CUPTI, in {library}"
 
 
@@ -114,6 +84,7 @@ FEATURE = Feature(
     is_asked=_is_asked,
     needs=("device",),
     needs_dynamic_link=True,
+    is_of_device=True,
     has_part=False,
     prepare=_prepare,
     probes={"CUDA": _probe},

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from taucmd.errors import TauError, warn
 from taucmd.settings.target import Target
 
 
@@ -90,6 +91,8 @@ class Feature:
     is_of_use: Callable[[Build], object] = _never  # Then it is built, unless that fails.
     needs: tuple[str, ...] = ()  # other features
     needs_dynamic_link: bool = False
+    # What a device lacks is a warning and a note, as the host's side can still be measured.
+    is_of_device: bool = False
     has_part: bool = True  # in the runtime's library
     part: Callable[[Build], Part] | None = None  # by default, all C in the folder of its name
     order: int = 100  # The runtime calls the features in this order.
@@ -102,6 +105,14 @@ class Feature:
 
     def part_for(self, build: Build) -> Part:
         return self.part(build) if self.part else Part((f"{self.name}/*.c",))
+
+    def do_without(self, error: TauError) -> str:
+        """A note for the trial, if it can go on after this error."""
+        if not self.is_of_device:
+            raise error
+        note = f"Only the host's side is measured, as {error}"
+        warn(note[0].lower() + note[1:])
+        return note
 
 
 def when_linked_in(build: Build) -> bool:

@@ -41,6 +41,14 @@ _COMMANDS = {
     "ReadBufferRect": f"NULL, TAU_TO_HOST, {_REGION}",
     "CopyBufferRect": f"NULL, TAU_WITHIN_DEVICE, {_REGION}",
     "SVMMemcpy": "NULL, TAU_OTHER_COPY, a4",
+    "FillBuffer": "NULL, TAU_FILL, a5",
+    "SVMMemFill": "NULL, TAU_FILL, a4",
+    "WriteImage": "NULL, TAU_TO_DEVICE, 0",
+    "ReadImage": "NULL, TAU_TO_HOST, 0",
+    "CopyImage": "NULL, TAU_WITHIN_DEVICE, 0",
+    "FillImage": "NULL, TAU_FILL, 0",
+    "MapBuffer": "NULL, TAU_MAPPING, a5",
+    "UnmapMemObject": "NULL, TAU_MAPPING, 0",
 }
 
 
@@ -56,7 +64,11 @@ _RULES = {
         "uint64_t copy[TAU_MAX_PROPERTIES]; a2 = (uintptr_t)tau_opencl_profiling_list((void "
         "*)a2, copy);"
     ),
-    **dict.fromkeys(("clFinish", "clWaitForEvents", "clEnqueueMapBuffer"), Rule(after=_COLLECT)),
+    **dict.fromkeys(("clFinish", "clWaitForEvents"), Rule(after=_COLLECT)),
+    "clGetPlatformIDs": Rule(after='if ((int)result == NO_PLATFORM) tau_fact("no opencl", "");'),
+    "clGetExtensionFunctionAddressForPlatform": Rule(
+        after="result = (uintptr_t)tau_opencl_extension((char *)a1, (void *)result);"
+    ),
     **dict.fromkeys(("clReleaseCommandQueue", "clReleaseContext"), Rule(_COLLECT)),
 }
 
@@ -64,10 +76,12 @@ _RULES = {
 def _rule(function: c_header.Function) -> Rule:
     if not (work := _COMMANDS.get(function.name.removeprefix("clEnqueue"))):
         return _RULES.get(function.name, Rule())
-    event = function.arguments[-1]
+    event, worked = function.arguments[-1], "!(int)result"
+    if function.name == "clEnqueueMapBuffer":  # It gives an address, and its status comes last.
+        event, worked = function.arguments[-2], "result"
     return Rule(
         f"void *own = NULL; bool given = {event}; if (!given) {event} = (uintptr_t)&own;",
-        f"if (!(int)result) tau_opencl_enqueued((void *)a0, *(void **){event}, given, {work});",
+        f"if ({worked}) tau_opencl_enqueued((void *)a0, *(void **){event}, given, {work});",
     )
 
 
@@ -114,6 +128,11 @@ FEATURE = Feature(
     is_asked=lambda measurement: measurement.opencl,
     needs=("device",),
     needs_dynamic_link=True,
+    is_of_device=True,
     part=lambda build: _part(build.target),
     probes={"OpenCL": _probe},
+    notes={
+        "no opencl": "OpenCL found no platform, so no device did any work. Install a driver for "
+        "it, or name the folder of its .icd file in OCL_ICD_VENDORS."
+    },
 )

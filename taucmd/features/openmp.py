@@ -18,12 +18,15 @@ from taucmd.features.feature import (
 )
 from taucmd.settings.declaration import BOOLEAN, Setting, choice
 from taucmd.settings.target import Target
-from taucmd.toolchain import compilers, executables, libgomp
+from taucmd.toolchain import cache, compilers, executables, libgomp
 
 _NAMES = ("libomp.so.5", "libomp.so", "libiomp5.so")
 _HAS_OMPT = re.compile(r"lib(omp|iomp5|nvomp|craymp)[.-]")
 _NOTES = {
     "libgomp": "gcc's libgomp has no OMPT, so the program ran on {value} in its place.",
+    "offload untimed": "OpenMP's runtime gives no times of the work on a GPU, so only its target "
+    "constructs and their bytes are here. For kernels and copies, add --cuda, --rocm or "
+    "--level-zero to the measurement.",
 }
 
 
@@ -36,6 +39,12 @@ class Settings:
             records=True,
         ),
     ] = "ignore"
+    openmp_offload: Annotated[
+        bool,
+        Setting(
+            BOOLEAN, "With --openmp, time target constructs and count their data.", "TAUCMD_OFFLOAD"
+        ),
+    ] = True
 
 
 class Application:
@@ -88,14 +97,36 @@ def _stand_in(target: Target, command: list[str]) -> Path | None:
     return libomp
 
 
+def _libomp_of_offload(command: list[str]) -> str | None:
+    """If the program knows it by another name than libomp.so, as on Debian."""
+    for word, executable in executables.named_in(command).items():
+        if any(name.startswith("libomptarget") for name in executable.libraries):
+            return executables.libraries_of(executables.path_of(word)).get("libomp.so.5")
+    return None
+
+
+def _folder_with_plain_name(libomp: str) -> Path:
+    """LLVM's offload runtime loads libomp.so to reach a tool, and is silent if that fails."""
+
+    def fill(folder: Path) -> None:
+        (folder / "libomp.so").symlink_to(os.path.abspath(libomp))
+
+    return cache.obtain("libomp", [os.path.abspath(libomp)], f"a name for {libomp}", fill)
+
+
 def _prepare(launch: Launch) -> None:
-    if launch.measurement.openmp == "ompt" and (libomp := _stand_in(launch.target, launch.command)):
+    if launch.measurement.openmp != "ompt":
+        return
+    if launch.measurement.openmp_offload and (own := _libomp_of_offload(launch.command)):
+        launch.searched.append(str(_folder_with_plain_name(own)))
+    if libomp := _stand_in(launch.target, launch.command):
         launch.preloaded.append(str(libomp))
         launch.variables["TAUCMD_LIBOMP"] = str(libomp)
 
 
 def _part(build: Build) -> Part:
-    return Part(("openmp/*.c",), borrowed=libgomp.OPENS_REGION | {"GOMP_task": "GOMP_2.0"})
+    others = {"GOMP_task": "GOMP_2.0", "__tgt_target_kernel": "VERS1.0"}
+    return Part(("openmp/*.c",), borrowed=libgomp.OPENS_REGION | others)
 
 
 FEATURE = Feature(
@@ -104,6 +135,7 @@ FEATURE = Feature(
     Application,
     recorded_by=("openmp", "ompt"),
     is_asked=lambda measurement: measurement.openmp == "ompt",
+    needs=("device",),
     part=_part,
     order=13,
     prepare=_prepare,

@@ -21,6 +21,8 @@ _OF_MESSAGES = (*_OF_SIZES, EventKind.FETCHED)
 _BY_PATH = (EventKind.BYTES_READ, EventKind.BYTES_WRITTEN, EventKind.ALLOCATED)
 
 _LEVELS = (EventKind.HEAP_SIZE, EventKind.RESIDENT, EventKind.PEAK_RESIDENT, EventKind.POWER)
+# These are noted long after their time, so a window has none.
+_NOTED_LATE = (EventKind.DEVICE_BUSY, EventKind.DEVICE_IDLE, EventKind.DEVICE_KEPT_WAITING)
 
 _PASSES_IT_ON = re.compile(
     r"/(ld|libc|libstdc\+\+|libc\+\+|libc\+\+abi|libjemalloc|libtcmalloc\w*)[.-][^/]*$"
@@ -68,6 +70,18 @@ def _is_the_programs_to_free(places: Places, node: int) -> bool:
     return False
 
 
+def _at_own_code(places: Places, node: int, event: Event) -> Event:
+    """With the path to the program's innermost line, and the timed call that this was in."""
+    place = places.of(node)
+    root, *path = places.tables.names_on(place.path)
+    if not place.site:
+        return event._replace(path=tuple(path or [root]))
+    own = places.tables.functions.functions[place.site.function].name
+    if own in path and places.function_at(place).is_code:
+        path = path[: len(path) - path[::-1].index(own)]
+    return event._replace(path=tuple(path or [root]), file=place.site.file, line=place.site.line)
+
+
 class EventTargets:
     def __init__(self, places: Places, depth: int, message_sizes: bool) -> None:
         self.events: Numbering[Event] = Numbering()
@@ -83,6 +97,8 @@ class EventTargets:
         own = event_of(label)
         if label.group == _TRACE_ONLY or (own.kind in _OF_SIZES and not self._message_sizes):
             return {}
+        if own.kind == EventKind.DEVICE_KEPT_WAITING:
+            return {_IN_CONTEXT: _at_own_code(places, number, own)}
         found = {_OWN: own}
         if own.kind in _OF_MESSAGES:
             found[_BY_PEER] = own._replace(by_peer=True)
@@ -102,12 +118,11 @@ class EventTargets:
         places = self._places
         nodes = [number for number in places.by_node if places.nodes[number].kind == Kind.EVENT]
         paths = np.array([places.of(number).path for number in nodes], np.int64)
-        is_level = np.array(
-            [event_of(places.nodes[n].label).kind in _LEVELS for n in nodes], np.int64
-        )
-        return axis.EventTargets(
-            np.array(nodes, np.int64), paths, is_level, *self._items[nodes, :_LEAKED].T
-        )
+        kinds = [event_of(places.nodes[number].label).kind for number in nodes]
+        is_level = np.array([kind in _LEVELS for kind in kinds], np.int64)
+        items = self._items[nodes, :_LEAKED]
+        items[np.array([kind in _NOTED_LATE for kind in kinds], bool)] = -1
+        return axis.EventTargets(np.array(nodes, np.int64), paths, is_level, *items.T)
 
     def leaks_among(self, rows: EventRows) -> EventRows:
         return rows.where(np.isin(rows.item, self._items[:, _LEAKED]))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from taucmd.binary.demangle import demangled_type
+from taucmd.binary.demangle import demangled_at_any_length, demangled_type
 from taucmd.data.functions import Function, Role
 from taucmd.finishing import symbols
 from taucmd.finishing.part import Setup
@@ -44,13 +44,18 @@ def _range(name: str, group: str) -> Function:
     return Function(name, group=group, role=Role.RANGE)
 
 
+def _kernel_name(symbol: str) -> str:
+    """That of a SYCL kernel is the name of a type: its own, or its lambda's."""
+    return demangled_at_any_length(symbol).removeprefix("typeinfo name for ")
+
+
 def _labelled(label: Label) -> Function:
     line = int(label.line) if label.line.isdecimal() and len(label.line) < 10 else 0
     group = label.group or "TAU_DEFAULT"
     role = role_of(label.name, group)
     if role == Role.RANGE:
         return _range(label.name.strip() or label.name, group)
-    name = symbols.demangled(label.name) if role == Role.KERNEL else label.name
+    name = _kernel_name(label.name) if role == Role.KERNEL else label.name
     return Function(name, label.file, line, group, role=role)
 
 

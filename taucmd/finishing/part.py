@@ -22,7 +22,6 @@ class Setup(IntFlag):
 
     OPENMP = 1  # the constructs have timers
     LIBGOMP = 2
-    CUDA = 4
     INTERPRETER = 8
 
 

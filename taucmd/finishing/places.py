@@ -23,7 +23,7 @@ from taucmd.finishing.raw import FRAMES, THROTTLED, TIMERS, Kind
 from taucmd.finishing.shared_tree import Node
 from taucmd.finishing.symbols import Frame, Stack, openmp_body
 from taucmd.finishing.tables import Tables
-from taucmd.formats.spelling.roles import routine_around
+from taucmd.formats.spelling.roles import TARGET_GROUP, TARGET_KERNEL_GROUP, routine_around
 from taucmd.progress import tracked
 from taucmd.select_file import host_of, split_name
 
@@ -72,6 +72,15 @@ def _has_own_line(frame: Frame) -> bool:
     if not frame.line or libraries.is_system_library(frame.function.library):
         return False
     return not libraries.is_system_header(frame.file)
+
+
+def _at_line_of(place: Place, construct: Function) -> Place:
+    """A construct's own line, where it has one, is more exact than that of the call."""
+    if not construct.line:
+        return place
+    file = place.file if place.file.endswith(construct.file) else construct.file
+    site = place.site and place.site._replace(file=file, line=construct.line)
+    return place._replace(file=file, line=construct.line, site=site)
 
 
 class Places:
@@ -124,28 +133,48 @@ class Places:
         parent = self.of(node.parent)
         if node.kind in FRAMES:
             return self._place_frames(parent, self.names.stack(number), node.kind == Kind.SCRIPT)
-        if node.kind == Kind.LIBRARY and self._has(parent, Setup.CUDA):
-            parent = self._outside_cuda(node.parent)
         if node.kind == Kind.NAMED and node.label.group == TEAM_GROUP:
             return self._place_region(node)._replace(timer=number)
         if node.kind in TIMERS and (stack := self.names.stack(number)):
             if stack[0].function.role == Role.RANGE:
                 self.ranges[number] = stack[0].function
                 return self.of(parent.timer)  # The stacks inside it start from there again.
-            return self._place_timer(parent, node, stack[0].function)._replace(timer=number)
+            function = stack[0].function
+            if function.role == Role.DEVICE_CALL:
+                parent = self._outside_device_runtime(node.parent)
+            if function.group in (TARGET_GROUP, TARGET_KERNEL_GROUP):
+                parent = _at_line_of(parent, function)
+                function = self._named_by_construct(parent, function)
+            return self._place_timer(parent, node, function)._replace(timer=number)
         if node.kind == Kind.CUT and (
             parent.in_runtime or (parent.construct and self.times_constructs(parent))
         ):
             return parent
         return self.child(parent, MARKERS.get(node.kind, _UNKNOWN))
 
-    def _outside_cuda(self, number: int) -> Place:
-        """CUPTI calls us from inside CUDA, whose own frames say nothing."""
-        while self.nodes[number].kind == Kind.FRAME:
-            if (stack := self.names.stack(number)) and not libraries.is_cuda(stack[0].function):
+    def _outside_device_runtime(self, number: int) -> Place:
+        """Where the program entered it. The frames from there to a call of ours say nothing."""
+        place, reached = self.of(number), number
+        while self.nodes[reached].kind == Kind.FRAME:
+            above, stack = self.nodes[reached].parent, self.names.stack(reached)
+            inside = [libraries.is_device_runtime(frame.function) for frame in stack]
+            if any(inside):
+                place = self._place_frames(self.of(above), stack[: inside.index(True)], False)
+            elif stack and libraries.is_programs_own(stack[-1].function):
                 break
-            number = self.nodes[number].parent
-        return self.of(number)
+            reached = above
+        return place
+
+    def _named_by_construct(self, parent: Place, function: Function) -> Function:
+        """A target construct has no name but its place, and its kernel has none but that."""
+        host = self.function_at(parent)
+        if host.group == TARGET_GROUP:
+            where = host.name.removeprefix("OpenMP target")
+        elif parent.line:
+            where = f" {os.path.basename(parent.file)}:{parent.line}"
+        else:
+            where = f" in {split_name(host.name)[0]}"
+        return function._replace(name=function.name + where, file=parent.file, line=parent.line)
 
     def _is_timed_already(self, place: Place, function: Function) -> bool:
         """Whether it is an instrumented body, inside the timer of its own construct."""
@@ -282,6 +311,8 @@ class Places:
         if not stack:
             return place
         outermost = stack[0].function
+        if self.function_at(place).group == TARGET_GROUP and libraries.is_device_runtime(outermost):
+            return place
         if libraries.is_openmp_runtime(outermost):
             return place._replace(
                 in_runtime=place.in_runtime or libraries.openmp_activity(outermost)

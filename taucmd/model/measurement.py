@@ -10,10 +10,12 @@ from taucmd.features import (
     counters,
     cuda,
     io,
+    level_zero,
     memory,
     mpi,
     opencl,
     openmp,
+    rocm,
     shmem,
     trace,
 )
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
         memory.Settings,
         opencl.Settings,
         cuda.Settings,
+        rocm.Settings,
+        level_zero.Settings,
     ): ...
 
 else:

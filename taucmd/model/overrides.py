@@ -24,6 +24,8 @@ OTHER_VARIABLES = {
     "PAPI_EVENT": "One metric beside time, if TAU_METRICS is not set.",
     "TAU_COMPENSATE_ITERATIONS": "Calls that the cost of a timer is calibrated with; 1000.",
     "TAU_COMPILER_SELECT_FILE": "A selection file for compiling.",
+    "TAU_OMPT_DISABLE_OFFLOAD": "1 is `--openmp-offload F`.",
+    "TAU_CUPTI_PC": "1 is `--cuda-lines`.",
     "TAU_SET_NODE": "The node number of a serial run.",
     "TAU_MPI_T_CVAR_METRICS": "MPI's control variables to set, separated by commas.",
     "TAU_MPI_T_CVAR_VALUES": "Their values.",
@@ -76,6 +78,10 @@ def _changes(measurement: Measurement, environment: Mapping[str, str]) -> Iterat
         yield "TAU_EBS_UNWIND", "unwind_depth", 0
     if is_on(environment, "TAU_PROFILE") and measurement.profile == "none":
         yield "TAU_PROFILE", "profile", "tau"
+    if (disables := is_on(environment, "TAU_OMPT_DISABLE_OFFLOAD")) is not None:
+        yield "TAU_OMPT_DISABLE_OFFLOAD", "openmp_offload", not disables
+    if (samples_kernels := is_on(environment, "TAU_CUPTI_PC")) is not None:
+        yield "TAU_CUPTI_PC", "cuda_lines", samples_kernels
     for each in measurement.declared():
         if (variable := each.setting.variable) and (text := environment.get(variable)):
             # TAU calls its default format 'profile'.

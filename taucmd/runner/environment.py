@@ -19,7 +19,8 @@ from taucmd.model.overrides import OTHER_VARIABLES
 
 _AFFECTS_PERFORMANCE = re.compile(
     r"(TAU|OMP|GOMP|KMP|MKL|OPENBLAS|BLIS|OMPI|PMIX|MPICH|MPIR|HYDRA|I_MPI|MV2|UCX|FI|PSM2|SLURM"
-    r"|MALLOC)_|(LOADEDMODULES|LD_PRELOAD|GLIBC_TUNABLES|CUDA_VISIBLE_DEVICES)$"
+    r"|MALLOC)_|(LOADEDMODULES|LD_PRELOAD|GLIBC_TUNABLES|(CUDA|ROCR|HIP)_VISIBLE_DEVICES)$"
+    r"|(ZE_AFFINITY_MASK|ONEAPI_DEVICE_SELECTOR)$"
 )
 _GATHERED_BY_PMIX = "PMIX_MCA_pmdl_ompi_include_envars"
 _SECRET = re.compile(r"JWT|TOKEN|SECRET|PASSW|KEY|CRED|AUTH", re.IGNORECASE)
@@ -110,13 +111,15 @@ def injection(configuration: Configuration, command: list[str], runs_here: bool)
     """Builds what the measurement needs, and refuses what this machine cannot provide."""
     built = runtime.build(configuration)
     launch = launch_of(configuration, built.library, command, runs_here)
+    unmeasured = [*built.unmeasured]
     # The last are the most particular, and so have the most telling refusals.
     for feature in reversed(all_features()):
-        feature.prepare(launch)
+        try:
+            feature.prepare(launch)
+        except TauError as error:
+            unmeasured.append(feature.do_without(error))
     check_preloadable(launch.preloaded)
-    return Injection(
-        launch.preloaded, launch.searched, launch.variables, unmeasured=[*built.unmeasured]
-    )
+    return Injection(launch.preloaded, launch.searched, launch.variables, unmeasured=unmeasured)
 
 
 def inject(environment: dict[str, str], given: Injection) -> None:

@@ -23,6 +23,8 @@ def _exec_words(configuration: Configuration, uses_mpi: bool) -> list[str]:
         "-ompt": measurement.openmp == "ompt",
         "-opencl": measurement.opencl,
         "-cupti": measurement.cuda,
+        "-rocm": measurement.rocm,
+        "-l0": measurement.level_zero,
         "-shmem": measurement.shmem,
     }
     listed = ",".join(sorted(tags if "mpi" in tags else {"serial", *tags}))

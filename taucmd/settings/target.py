@@ -42,6 +42,7 @@ class Target(Settings):
     cuda_toolkit: Annotated[
         str | None, Setting(PATH, "Folder of the CUDA toolkit, with CUPTI.")
     ] = None
+    rocm_path: Annotated[str | None, Setting(PATH, "Folder of ROCm, with rocprofiler-sdk.")] = None
     papi: Annotated[str | None, Setting(PATH, "Folder that PAPI is installed in.")] = None
     python_interpreter: Annotated[
         str | None, Setting(PATH, "Runs a .py file that is given as the command.")

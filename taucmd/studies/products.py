@@ -9,7 +9,6 @@ import hashlib
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,11 +61,8 @@ def is_program(path: str) -> bool:
 
 
 def _with_libraries(programs: list[str]) -> set[str]:
-    found = set(programs)
-    if programs and shutil.which("ldd"):
-        listed = subprocess.run(["ldd", *programs], capture_output=True).stdout
-        found.update(map(os.fsdecode, re.findall(rb"=> (.+) \(0x", listed)))
-    return set(map(os.path.realpath, found))
+    libraries = (path for each in programs for path in executables.libraries_of(each).values())
+    return set(map(os.path.realpath, (*programs, *libraries)))
 
 
 def _listing(paths: set[str]) -> _Listing:

@@ -152,6 +152,13 @@ _PACKAGES = {
     "cuda_toolkit": _Package(
         "a CUDA toolkit", "cuda.h", ("CUDA_HOME", "CUDA_PATH"), "nvcc", ("/usr/local/cuda", "/usr")
     ),
+    "rocm_path": _Package(
+        "ROCm with rocprofiler-sdk",
+        "rocprofiler-sdk/rocprofiler.h",
+        ("ROCM_PATH", "ROCM_HOME"),
+        "hipcc",
+        ("/opt/rocm", "/usr"),
+    ),
 }
 
 

@@ -1,7 +1,9 @@
 """The executables that a command names, and what their files tell of how they were built."""
 
 import os
+import re
 import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +45,14 @@ def inspect(path: Path) -> Executable | None:
         features,
         int(entries.get(MIN_INSTRUCTIONS, 0)),
     )
+
+
+def libraries_of(program: str) -> dict[str, str]:
+    """The path that the loader would take for each name."""
+    if not shutil.which("ldd"):
+        return {}
+    listed = os.fsdecode(subprocess.run(["ldd", program], capture_output=True).stdout)
+    return dict(re.findall(r"(\S+) => (.+) \(0x", listed))
 
 
 def path_of(word: str) -> str:

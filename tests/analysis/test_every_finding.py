@@ -131,6 +131,10 @@ PAIRS = {
         made_up({(0, 0): {"work": 1}, (0, 1): {"kernel": 0.1}}),
         made_up({(0, 0): {"work": 1}, (0, 1): {"kernel": 0.9}}),
     ),
+    "short_kernels": (
+        made_up({(0, 0): {"cudaLaunch": 1}, (0, 1): {"cudaLaunch > kernel": 0.2}}, calls=100_000),
+        made_up({(0, 0): {"cudaLaunch": 1}, (0, 1): {"cudaLaunch > kernel": 0.7}}, calls=100_000),
+    ),
 }
 
 

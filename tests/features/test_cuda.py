@@ -1,4 +1,4 @@
-"""All but the first need an NVIDIA GPU. `make gpu` runs them."""
+"""These need an NVIDIA GPU, and `make gpu` runs them. test_device_model.py needs none."""
 
 import os
 import subprocess
@@ -31,15 +31,6 @@ def run(work, cases):
         return work.trial(cases, case, **options)
 
     return run
-
-
-def test_a_machine_without_cuda_is_refused(work):
-    if HAS_GPU:
-        pytest.skip("this machine has an NVIDIA GPU")
-    work.measure("--cuda")
-    [target] = work.json("target", "list")
-    cause = "NVIDIA GPU" if target["cuda_toolkit"] else "CUDA toolkit"
-    assert cause in work.tau("trial", "create", "true", status=1).stderr
 
 
 def test_both_interfaces_and_a_thread_for_each_stream(work, cases):
@@ -120,9 +111,7 @@ def test_lines_of_a_kernel(run):
     shown = run("lines", "--cuda-lines")
     numbered = enumerate(SOURCE.read_text().splitlines(), 1)
     [first] = [number for number, text in numbered if text.endswith("// a quarter")]
-    seconds = {
-        row["line"]: row["exclusive"] for row in shown["lines"] if row["file"] == str(SOURCE)
-    }
+    seconds = {row["line"]: row["value"] for row in shown["lines"] if row["file"] == str(SOURCE)}
     whole = shown.function("two_loops")["exclusive"]
     assert seconds[first] / whole == pytest.approx(0.25, abs=0.03)
     assert seconds[first + 1] / whole == pytest.approx(0.75, abs=0.03)

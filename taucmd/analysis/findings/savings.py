@@ -21,7 +21,7 @@ _CAUSES = {
     "mpi_wait": ("shared_cores", "io", "small_messages", *_OF_TRACE),
 }
 # These name a part of one function's time, as a hot spot does. The first to name a function counts.
-_OF_A_FUNCTION = ("overhead", "page_faults", "hot_spot", "critical_path")
+_OF_A_FUNCTION = ("overhead", "page_faults", "device_idle", "hot_spot", "critical_path")
 
 # These hold the seconds of the findings about what their cause was doing.
 _OF_STEPS = ("slow_steps", "drift")
@@ -34,6 +34,7 @@ _TITLES = {
     "slow_steps": "the slow steps",
     "drift": "the drift",
     "io": "the I/O",
+    "device_idle": "the idle device",
     "hot_spot": "the hot spot",
     "unoptimized": "the unoptimized code",
     "denormals": "the subnormal numbers",

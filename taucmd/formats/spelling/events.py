@@ -36,7 +36,13 @@ _OF_ZONES = {
     EventKind.POWER: "(CPU Socket Power in Watts)",
     EventKind.ENERGY: "(Energy in Joules)",
 }
-_TITLES = _MESSAGES | _OF_FILES | _OF_MEMORY | _OF_ZONES
+_OF_DEVICES = {
+    EventKind.DEVICE_BUSY: "Seconds of Device Busy",
+    EventKind.DEVICE_IDLE: "Seconds of Device Idle",
+    EventKind.DEVICE_KEPT_WAITING: "Seconds of Host While Device Idle",
+    EventKind.DEVICE_UNTIMED: "Device Work Without Times",
+}
+_TITLES = _MESSAGES | _OF_FILES | _OF_MEMORY | _OF_ZONES | _OF_DEVICES
 _KINDS = {title: kind for kind, title in _TITLES.items()}
 _BEFORE_PATH = " : "
 _LONGEST_PARSED = 100_000
@@ -50,7 +56,9 @@ def _pattern(before: str, titles: dict[EventKind, str], after: str) -> re.Patter
 _PATTERNS = (
     _pattern("", _MESSAGES, r" (?:all nodes|node (?P<peer>[0-9]{1,9}))"),
     _pattern("(?:(?P<name>MPI-IO) )?", _OF_FILES, "(?: <file=(?P<file>.*?)>)?"),
-    _pattern("", _OF_MEMORY, r"(?: <file=(?P<file>.*?), line=(?P<line>[0-9]{1,9})>)?"),
+    _pattern(
+        "", _OF_MEMORY | _OF_DEVICES, r"(?: <file=(?P<file>.*?), line=(?P<line>[0-9]{1,9})>)?"
+    ),
     _pattern("(?P<name>[^ ]*) ", _OF_ZONES, ""),
 )
 

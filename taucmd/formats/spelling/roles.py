@@ -5,6 +5,7 @@ from taucmd.data.functions import Function, Role
 
 MPI_GROUP = "MPI"
 KOKKOS_KERNEL_GROUP = "Kokkos kernel"
+TARGET_GROUP, TARGET_KERNEL_GROUP = "OpenMP target", "OpenMP kernel"  # see openmp/offload.c
 
 _LOOP = "Loop: "
 _MARKERS = (functions.ROOT, functions.OFF_CPU, functions.CORE_WAIT, functions.OUTER_FRAMES)
@@ -21,8 +22,8 @@ _BY_GROUP = {
     "GPU kernel": Role.KERNEL,
     "GPU copy": Role.COPY,
     "GPU memory": Role.IN_DEVICE_MEMORY,
-    "OpenCL": Role.DEVICE_CALL,
-    "CUDA": Role.DEVICE_CALL,
+    **dict.fromkeys(("OpenCL", "CUDA", "HIP", "Level Zero", TARGET_GROUP), Role.DEVICE_CALL),
+    TARGET_KERNEL_GROUP: Role.KERNEL,
 }
 _MPI_START_AND_END = (
     *("MPI_Init", "MPI_Init_thread", "MPI_Finalize"),

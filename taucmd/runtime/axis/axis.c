@@ -83,7 +83,8 @@ static struct tau_axis *axis_of(struct tau_thread *thread) {
   return thread->axis;
 }
 
-static void on_sample(struct tau_thread *thread, struct tau_node *node) {
+static void on_sample(struct tau_thread *thread, struct tau_node *node, uint64_t weight) {
+  (void)weight;
   struct tau_axis *axis = axis_of(thread);
   if (!axis) return;
   uint64_t now = tau_now();

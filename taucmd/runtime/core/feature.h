@@ -21,9 +21,10 @@ struct tau_feature {
   void (*device_start)(struct tau_thread *);
   /* These three may be called in a signal handler, with the thread's state claimed. Its timers are
    * about to be looked at, so those that another thread has ended must be closed. A sample fell in
-   * `node`. And if `tau_polls`: ten times a second while the process computes, and at its end. */
+   * `node`, and stands for `weight` ticks. And if `tau_polls`: ten times a second while the process
+   * computes, and at its end. */
   void (*catch_up)(struct tau_thread *);
-  void (*sampled)(struct tau_thread *, struct tau_node *node);
+  void (*sampled)(struct tau_thread *, struct tau_node *node, uint64_t weight);
   void (*poll)(struct tau_thread *);
   /* More than `long_ticks` have passed since the last event. The thread's state is claimed. */
   void (*long_gap)(struct tau_thread *, uint64_t now);
@@ -35,6 +36,8 @@ struct tau_feature {
   void (*mark_call)(struct tau_thread *, uint64_t now);
   /* Likewise. The program has begun or ended a part that it wants measured. */
   void (*part_changed)(struct tau_thread *);
+  /* Someone asks for a variable, perhaps before the runtime has started; see offers/offers.h. */
+  void (*offer)(const char *name, char **value);
 };
 
 extern TAU_HIDDEN bool tau_polls; /* A feature that polls sets this as the process starts. */

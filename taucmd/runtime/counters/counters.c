@@ -181,6 +181,11 @@ static void charge(struct tau_thread *thread, struct tau_node *node) {
 
 static void charge_timer(struct tau_thread *thread) { charge(thread, thread->top->node); }
 
+static void on_sample(struct tau_thread *thread, struct tau_node *node, uint64_t weight) {
+  (void)weight;
+  charge(thread, node);
+}
+
 static void on_event(struct tau_thread *thread, uint64_t now) {
   (void)now;
   charge_timer(thread);
@@ -199,5 +204,5 @@ const struct tau_feature tau_feature_counters = {
     .thread_stop = charge_timer,
     .thread_free = free_thread,
     .long_gap = on_event,
-    .sampled = charge,
+    .sampled = on_sample,
 };

@@ -2,7 +2,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/loose.h"
 #include "core/settings.h"
 #include "cuda/recording.h"
 
@@ -73,7 +72,7 @@ void tau_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
   if (call->callbackSite == CUPTI_API_EXIT) {
     if (!open_calls || !*is_timed) return; /* We may have been loaded inside this call. */
     open_calls--;
-    tau_stop_loose(function->label);
+    tau_end_call(function->label);
     return;
   }
   /* A program that starts work through the driver itself has that call timed in any case. */

@@ -82,7 +82,7 @@ int InitializeInjection(void) {
   tau_ignore_threads_of((uintptr_t)cuptiSubscribe);
   tau_ignore_threads_of((uintptr_t)collect_often);
   if (!tau_cuda_check("cuda error", subscribe())) return 1;
-  tau_fact("cuda", "");
+  tau_gpu_is_watched = true;
   tau_fact("cuda unfinished", "");
   start_collecting();
   atexit(stop);

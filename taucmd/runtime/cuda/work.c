@@ -1,14 +1,11 @@
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "core/settings.h"
 #include "core/store.h"
 #include "cuda/recording.h"
 
 /* CUPTI keeps a buffer while any of its work goes on, and a kill then loses it. */
 #define BUFFER_SIZE ((size_t)256 << 10)
-#define MIGRATIONS UINT32_MAX /* in place of a stream */
 
 struct activity {
   uint64_t start, end; /* by CUPTI's clock */
@@ -24,7 +21,6 @@ static struct activities {
   struct activity *each;
   size_t count, room;
 } arrived;
-static bool thread_per_stream;
 
 static void note_loss(void) { tau_fact("cuda error", "some records of its work were dropped"); }
 
@@ -59,7 +55,6 @@ static void add_migration(const CUpti_ActivityUnifiedMemoryCounter2 *pages) {
   struct activity activity = {.start = pages->start,
                               .end = pages->end,
                               .device = pages->dstId,
-                              .stream = MIGRATIONS,
                               .copy = TAU_PAGES_TO_DEVICE,
                               .bytes = pages->value};
   if (pages->counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH) {
@@ -120,22 +115,16 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 }
 
 static void record(const struct activity *activity, uint64_t start_ticks) {
-  char queue[64];
-  bool is_migration = activity->stream == MIGRATIONS;
-  int length = snprintf(queue, sizeof queue, "CUDA device %u", activity->device);
-  if (is_migration)
-    snprintf(queue + length, sizeof queue - (size_t)length, ", unified memory");
-  else if (thread_per_stream)
-    snprintf(queue + length, sizeof queue - (size_t)length, ", stream %u", activity->stream);
-  tau_record_device_work(
-      &(struct tau_device_work){.queue = queue,
-                                .call = is_migration ? NULL : tau_cuda_caller(activity->call),
-                                .kernel = activity->kernel,
-                                .copy = activity->copy,
-                                .bytes = (double)activity->bytes,
-                                .start_ticks = start_ticks,
-                                .start_ns = activity->start,
-                                .ns = activity->end - activity->start});
+  bool is_migration = activity->copy >= TAU_PAGES_TO_DEVICE;
+  tau_record_device_work(&(struct tau_device_work){
+      .queue = {"CUDA", activity->device, "stream", activity->stream, false},
+      .call = is_migration ? NULL : tau_cuda_caller(activity->call),
+      .kernel = activity->kernel,
+      .copy = activity->copy,
+      .bytes = activity->bytes,
+      .start_ticks = start_ticks,
+      .start_ns = activity->start,
+      .ns = activity->end - activity->start});
 }
 
 static int by_start(const void *a, const void *b) {
@@ -185,7 +174,6 @@ CUptiResult tau_cuda_watch_work(void) {
   static const CUpti_ActivityKind kinds[] = {
       CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
       CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-  thread_per_stream = tau_setting_is_on("TAU_THREAD_PER_GPU_STREAM", false);
   CUptiResult result = cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
   for (size_t i = 0; i < TAU_LENGTH(kinds) && !result; i++) result = cuptiActivityEnable(kinds[i]);
   return result;

@@ -6,10 +6,11 @@
 
 #include "core/events.h"
 #include "core/feature.h"
-#include "core/library.h"
 #include "core/loose.h"
+#include "core/settings.h"
 #include "core/store.h"
 #include "core/timer.h"
+#include "device/idle.h"
 
 #define MAX_LANES 1024 /* Beyond these, work goes to the last one. */
 #define KERNEL_GROUP "GPU kernel"
@@ -28,15 +29,20 @@ static const struct {
               [TAU_TO_PEER] = COPY("Peer to Peer", TRANSFER),
               [TAU_OTHER_COPY] = COPY("Other to Other", TRANSFER),
               [TAU_FILL] = MOVE("Memory set", IN_MEMORY, "Bytes set on Device"),
+              [TAU_MAPPING] = MOVE("Memory map or unmap", TRANSFER, "Bytes mapped from Device"),
               [TAU_PAGES_TO_DEVICE] = PAGES("Host to Device"),
               [TAU_PAGES_TO_HOST] = PAGES("Device to Host"),
               [TAU_PAGES_TO_PEER] = PAGES("Peer to Peer")};
+static const char migrations[] = "unified memory"; /* as the kind of a queue */
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool thread_per_queue;
 static struct lane {
-  const char *queue; /* a label */
+  struct tau_queue queue;
   struct tau_thread *thread;
   uint64_t free_from_ns;
+  struct lane *first;           /* of its device */
+  struct tau_idleness idleness; /* of the device, if this is its first lane */
 } lanes[MAX_LANES];
 static size_t lane_count;
 
@@ -56,28 +62,64 @@ const char *tau_kernel_label(const char *name) {
   return label;
 }
 
-static void name_lane(int64_t id, const char *queue, size_t number) {
-  char key[40], name[100];
+enum tau_copy tau_copy_between(bool from_device, bool to_device) {
+  if (from_device) return to_device ? TAU_WITHIN_DEVICE : TAU_TO_HOST;
+  return to_device ? TAU_TO_DEVICE : TAU_OTHER_COPY;
+}
+
+const char *tau_bytes_label(enum tau_copy copy) { return copies[copy].bytes; }
+
+unsigned tau_number_among(struct tau_handles *handles, uintptr_t handle) {
+  uintptr_t stored = handle + 1; /* A handle may be 0. */
+  unsigned number = 0;
+  for (; number < TAU_LENGTH(handles->each) - 1; number++) {
+    uintptr_t found = handles->each[number];
+    if (!found && atomic_compare_exchange_strong(&handles->each[number], &found, stored)) break;
+    if (found == stored) break;
+  }
+  return number;
+}
+
+/* As far as threads tell queues apart. */
+static struct tau_queue queue_shown(const struct tau_device_work *work) {
+  struct tau_queue whole = {.interface = work->queue.interface, .device = work->queue.device};
+  if (!work->kernel && work->copy >= TAU_PAGES_TO_DEVICE) {
+    whole.kind = migrations;
+    return whole;
+  }
+  return thread_per_queue || work->queue.is_apart ? work->queue : whole;
+}
+
+static void name_lane(int64_t id, const struct tau_queue *queue, size_t number) {
+  char key[40], part[60] = "", lane[40] = "", name[160];
+  if (queue->kind)
+    snprintf(part, sizeof part, queue->kind == migrations ? ", %s" : ", %s %llu", queue->kind,
+             (unsigned long long)queue->number);
+  if (number > 1) snprintf(lane, sizeof lane, ", lane %zu", number);
   snprintf(key, sizeof key, "device %lld", (long long)id);
-  snprintf(name, sizeof name, number > 1 ? "%s, lane %zu" : "%s", queue, number);
+  snprintf(name, sizeof name, "%s device %u%s%s", queue->interface, queue->device, part, lane);
   tau_fact(key, name);
 }
 
 static struct lane *lane_for(const struct tau_device_work *work) {
-  const char *queue = tau_label(work->queue, "", NULL, 0);
+  struct tau_queue queue = queue_shown(work);
+  struct lane *first = NULL;
   size_t busy = 0;
   for (struct lane *lane = lanes; lane < lanes + lane_count; lane++) {
-    if (lane->queue != queue) continue;
-    if (lane->free_from_ns <= work->start_ns) return lane;
+    if (lane->queue.interface != queue.interface || lane->queue.device != queue.device) continue;
+    first = lane->first;
+    if (lane->queue.kind != queue.kind || lane->queue.number != queue.number) continue;
+    if (work->is_untimed || lane->free_from_ns <= work->start_ns) return lane;
     busy++;
   }
   if (lane_count == MAX_LANES) return &lanes[MAX_LANES - 1];
   int64_t id = -1 - (int64_t)lane_count;
   struct tau_thread *thread = tau_thread_of_device(id, work->start_ticks);
   if (!thread) return NULL;
-  name_lane(id, work->queue, busy + 1);
-  lanes[lane_count] = (struct lane){queue, thread, 0};
-  return &lanes[lane_count++];
+  name_lane(id, &queue, busy + 1);
+  struct lane *lane = &lanes[lane_count++];
+  *lane = (struct lane){queue, thread, 0, first ? first : lane, {.lane = thread}};
+  return lane;
 }
 
 static void note_kernel_path(struct tau_thread *thread, struct tau_node *node) {
@@ -100,21 +142,30 @@ static void record(struct tau_thread *thread, const struct tau_device_work *work
   if (!node || !tau_push_loose(thread, node, start)) return;
   if (work->kernel && node->calls == 1) note_kernel_path(thread, node);
   node->ticks += end - start;
-  if (work->bytes > 0) {
+  if (work->bytes) {
+    double bytes = (double)work->bytes;
     struct tau_event *event =
-        tau_add_value(thread, node, copies[work->copy].bytes, TAU_NO_PEER, work->bytes);
-    tau_trace_value_at(thread, event, work->bytes, start);
+        tau_add_value(thread, node, copies[work->copy].bytes, TAU_NO_PEER, bytes);
+    tau_trace_value_at(thread, event, bytes, start);
   }
+  if (work->is_untimed)
+    tau_add_value(thread, node, TAU_EVENT_OF(TAU_EVENT_DEVICE_UNTIMED), TAU_NO_PEER, 1);
   tau_pop(thread, end);
   thread->record->last_ticks = thread->record->end_ticks = end;
 }
 
 void tau_record_device_work(const struct tau_device_work *work) {
+  static bool has_noted_untimed;
   pthread_mutex_lock(&mutex);
   struct lane *lane = tau_header ? lane_for(work) : NULL;
-  if (lane) {
-    record(lane->thread, work);
+  if (lane) record(lane->thread, work);
+  if (lane && !work->is_untimed) {
     lane->free_from_ns = work->start_ns + work->ns;
+    tau_note_busy(&lane->first->idleness, work->call, work->start_ticks,
+                  tau_ticks_after(work->start_ticks, (int64_t)work->ns));
+  } else if (lane && !has_noted_untimed) {
+    has_noted_untimed = true;
+    tau_fact("device untimed", work->queue.interface);
   }
   pthread_mutex_unlock(&mutex);
 }
@@ -139,31 +190,30 @@ void tau_record_kernel_samples(const char *kernel, const char *file, int line, u
   pthread_mutex_unlock(&mutex);
 }
 
-const struct tau_node *tau_current_call(uint64_t *start_ticks) {
-  *start_ticks = tau_self ? tau_self->top->start : 0;
-  return tau_self ? tau_self->top->node : NULL;
-}
-
 uint64_t tau_ticks_after(uint64_t ticks, int64_t ns) {
   if (!ticks) ticks = tau_now();
   return ns < 0 ? ticks - tau_as_ticks((uint64_t)-ns) : ticks + tau_as_ticks((uint64_t)ns);
 }
 
-void tau_start_call(const char *label, void *frame) {
-  struct tau_thread *thread = TAU_CLAIM_SELF();
-  if (!thread) return;
-  bool is_nested = thread->top->node->kind == TAU_LIBRARY;
-  struct tau_node *node =
-      is_nested ? tau_child(&thread->timers, thread->top->under, TAU_LIBRARY, (uintptr_t)label)
-                : tau_called_node(thread, TAU_LIBRARY, label, frame, (uintptr_t)label);
-  tau_open_loose(thread, node, 0);
-  tau_release(thread);
-}
-
 static void start_process(void) {
   mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  thread_per_queue = tau_setting_is_on("TAU_THREAD_PER_GPU_STREAM", false);
   lane_count = 0;
   kernel_paths = NULL;
+  tau_forget_hosts();
 }
 
-const struct tau_feature tau_feature_device = {.process_start = start_process};
+/* This may be a signal handler, in the very thread that has the mutex. */
+static void stop_process(void) {
+  if (pthread_mutex_trylock(&mutex) != 0) return;
+  for (struct lane *lane = lanes; lane < lanes + lane_count; lane++)
+    tau_settle_idleness(&lane->idleness);
+  pthread_mutex_unlock(&mutex);
+}
+
+const struct tau_feature tau_feature_device = {
+    .process_start = start_process,
+    .process_stop = stop_process,
+    .sampled = tau_host_sampled,
+    .was_absent = tau_host_was_absent,
+};

@@ -4,28 +4,19 @@
 
 #include <CL/cl.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/feature.h"
 
-#define MAX_QUEUES 256
-#define REAL(name)                                                                                 \
-  ({                                                                                               \
-    static void *_Atomic real;                                                                     \
-    (__typeof__(&name))tau_library_symbol(&real, #name);                                           \
-  })
-
 struct command {
   struct command *next;
   cl_event event;
-  size_t queue;
   struct tau_device_work work; /* its start is that of the call, until it is complete */
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct command *first, **last = &first;
-static void *queues[MAX_QUEUES];
+static struct tau_handles devices, queues;
 
 uint64_t tau_opencl_profiling_bits(uint64_t bits) { return bits | CL_QUEUE_PROFILING_ENABLE; }
 
@@ -45,20 +36,22 @@ const uint64_t *tau_opencl_profiling_list(const uint64_t *list, uint64_t copy[TA
 }
 
 /* The device's clock is tied to ours where the command was queued. */
-static void record(struct command *command) {
+static bool read_times(struct command *command) {
   static const cl_profiling_info stages[] = {CL_PROFILING_COMMAND_QUEUED,
                                              CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END};
   cl_ulong times[3];
-  char name[40];
   for (size_t i = 0; i < 3; i++)
-    if (REAL(clGetEventProfilingInfo)(command->event, stages[i], sizeof *times, &times[i], NULL))
-      return;
-  snprintf(name, sizeof name, "OpenCL queue %zu", command->queue);
-  command->work.queue = name;
+    if (TAU_CL(clGetEventProfilingInfo)(command->event, stages[i], sizeof *times, &times[i], NULL))
+      return false;
   command->work.start_ticks = tau_ticks_after(
       command->work.start_ticks, times[1] > times[0] ? (int64_t)(times[1] - times[0]) : 0);
   command->work.start_ns = times[1];
   command->work.ns = times[2] > times[1] ? times[2] - times[1] : 0;
+  return true;
+}
+
+static void record(struct command *command) {
+  command->work.is_untimed = !read_times(command);
   tau_record_device_work(&command->work);
 }
 
@@ -67,37 +60,50 @@ void tau_opencl_collect(bool all) {
   struct command **link = &first;
   for (struct command *command; (command = *link);) {
     cl_int status = CL_COMPLETE;
-    REAL(clGetEventInfo)(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                         NULL);
+    TAU_CL(clGetEventInfo)(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                           &status, NULL);
     if (status > CL_COMPLETE && !all) break;
     if (status > CL_COMPLETE) {
       link = &command->next;
       continue;
     }
     if (status == CL_COMPLETE) record(command);
-    REAL(clReleaseEvent)(command->event);
+    TAU_CL(clReleaseEvent)(command->event);
     if (!(*link = command->next)) last = link;
     free(command);
   }
   pthread_mutex_unlock(&mutex);
 }
 
+static const char *kernel_label(cl_kernel kernel) {
+  size_t size = 0;
+  TAU_CL(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+  char *name = calloc(1, size + 1);
+  if (name) TAU_CL(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+  const char *label = tau_kernel_label(name && *name ? name : "unknown kernel");
+  free(name);
+  return label;
+}
+
+static struct tau_queue queue_of(cl_command_queue queue) {
+  cl_device_id device = NULL;
+  TAU_CL(clGetCommandQueueInfo)(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
+  return (struct tau_queue){"OpenCL", tau_number_among(&devices, (uintptr_t)device), "queue",
+                            tau_number_among(&queues, (uintptr_t)queue), true};
+}
+
 void tau_opencl_enqueued(void *queue, void *event, bool is_programs, void *kernel,
                          enum tau_copy copy, size_t bytes) {
-  char name[512] = "unknown kernel";
   struct command *command = calloc(1, sizeof *command);
   if (!command) return;
-  if (is_programs) REAL(clRetainEvent)(event);
-  if (kernel) REAL(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+  if (is_programs) TAU_CL(clRetainEvent)(event);
   command->event = event;
-  command->work = (struct tau_device_work){
-      .kernel = kernel ? tau_kernel_label(name) : NULL, .copy = copy, .bytes = (double)bytes};
+  command->work = (struct tau_device_work){.queue = queue_of(queue),
+                                           .kernel = kernel ? kernel_label(kernel) : NULL,
+                                           .copy = copy,
+                                           .bytes = bytes};
   command->work.call = tau_current_call(&command->work.start_ticks);
   pthread_mutex_lock(&mutex);
-  while (command->queue < MAX_QUEUES - 1 && queues[command->queue] &&
-         queues[command->queue] != queue)
-    command->queue++;
-  queues[command->queue] = queue;
   *last = command;
   last = &command->next;
   pthread_mutex_unlock(&mutex);

@@ -4,6 +4,12 @@
 
 #include "device/device.h"
 
+#define TAU_CL(name)                                                                               \
+  ({                                                                                               \
+    static void *_Atomic real;                                                                     \
+    (__typeof__(&name))tau_library_symbol(&real, #name);                                           \
+  })
+
 /* Takes over a reference to `event`, and records its command once that is complete. `kernel` is
  * NULL for a copy. */
 void tau_opencl_enqueued(void *queue, void *event, bool is_programs, void *kernel,
@@ -16,5 +22,8 @@ void tau_opencl_collect(bool all);
 uint64_t tau_opencl_profiling_bits(uint64_t bits);
 #define TAU_MAX_PROPERTIES 32
 const uint64_t *tau_opencl_profiling_list(const uint64_t *list, uint64_t copy[TAU_MAX_PROPERTIES]);
+
+/* extensions.c: what the program gets in place of `real`, the function that it looked up. */
+void *tau_opencl_extension(const char *name, void *real);
 
 #endif

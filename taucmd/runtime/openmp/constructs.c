@@ -9,6 +9,7 @@
 #include "core/store.h"
 #include "core/timer.h"
 #include "openmp/libgomp.h"
+#include "openmp/offload.h"
 #include "openmp/ompt.h"
 
 #define CONSTRUCT(name) TAU_LABEL("OpenMP " name, "OpenMP")
@@ -197,6 +198,7 @@ static int initialize(ompt_lookup_t lookup, int device, ompt_data_t *tool_data) 
   set(ON_MUTEX_ACQUIRED, (ompt_function_t)on_mutex_acquired);
   set(ON_TASK_CREATE, (ompt_function_t)on_task_create);
   set(ON_TASK_SCHEDULE, (ompt_function_t)on_task_schedule);
+  tau_watch_offload(set);
   return 1;
 }
 

@@ -33,8 +33,8 @@ static bool is_on_new_cpu(void) {
 }
 
 /* A look takes a system call. They come ever more rarely, unless the thread has moved. */
-static void on_sample(struct tau_thread *thread, struct tau_node *node) {
-  (void)thread, (void)node;
+static void on_sample(struct tau_thread *thread, struct tau_node *node, uint64_t weight) {
+  (void)thread, (void)node, (void)weight;
   if (!own) return;
   samples++;
   bool is_power_of_two = (samples & (samples - 1)) == 0;

@@ -1,8 +1,5 @@
-/* Kokkos, NVTX and ITT each load the tool that a variable names. Ours is offered at the moment that
- * they ask for that variable. The environment stays as it is, a tool that a job script or the
- * program itself has set comes first, and the answer can suit the version that asks. */
+/* Kokkos, NVTX and ITT each load the tool that a variable names. See offers/offers.h. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -12,20 +9,8 @@
 #include "core/dynamic_symbols.h"
 #include "core/store.h"
 #include "core/thread.h"
+#include "offers/offers.h"
 #include "ranges/ranges.h"
-
-TAU_DECLARE_WRAP(getenv);
-
-/* An allocator may read its variables before anything can be looked up. */
-static char *value_of(const char *name) {
-  if (real_getenv) return TAU_REAL(getenv)(name);
-  for (char **entry = environ; entry && *entry && *name; entry++) {
-    size_t same = 0;
-    while (name[same] && name[same] == (*entry)[same]) same++;
-    if (!name[same] && (*entry)[same] == '=') return *entry + same + 1;
-  }
-  return NULL;
-}
 
 struct segment {
   const char *inside, *start;
@@ -75,8 +60,8 @@ static bool leaves_to_other_tool(const char *library, bool has_one) {
 static bool suits_kokkos(const char *name, bool is_older_name) {
   if (!tau_follows_ranges() || (is_older_name && asker_has(name, "KOKKOS_TOOLS_LIBS")))
     return false;
-  bool has_tool =
-      value_of(name) || value_of("KOKKOS_PROFILE_LIBRARY") || command_line_has("-kokkos-tools-lib");
+  bool has_tool = tau_variable(name) || tau_variable("KOKKOS_PROFILE_LIBRARY") ||
+                  command_line_has("-kokkos-tools-lib");
   if (leaves_to_other_tool("other tool:Kokkos", has_tool)) return false;
   if (!asker_has(name, is_older_name ? "KokkosP: Library Loaded" : "kokkos-tools is disabled"))
     return true;
@@ -86,7 +71,7 @@ static bool suits_kokkos(const char *name, bool is_older_name) {
 
 static bool suits_nvtx(const char *name) {
   if (!tau_follows_ranges()) return false;
-  bool has_tool = value_of(name) || dlsym(RTLD_DEFAULT, "InitializeInjectionNvtx2Preinject");
+  bool has_tool = tau_variable(name) || dlsym(RTLD_DEFAULT, "InitializeInjectionNvtx2Preinject");
   dlerror(); /* Our failed lookups are none of the program's business. */
   return !leaves_to_other_tool("other tool:NVTX", has_tool);
 }
@@ -95,7 +80,7 @@ static bool suits_nvtx(const char *name) {
  * malloc, so the runtime is not started for them. */
 static bool suits_itt(const char *name) {
   if (asker_has(name, "KMP_AFFINITY") || asker_has(name, "TBB_VERSION")) return false;
-  return tau_follows_ranges() && !leaves_to_other_tool("other tool:ITT", value_of(name));
+  return tau_follows_ranges() && !leaves_to_other_tool("other tool:ITT", tau_variable(name));
 }
 
 static bool is_wanted(const char *name) {
@@ -117,11 +102,7 @@ static char *tool_path(void) {
   return path;
 }
 
-char *TAU_WRAP(getenv)(const char *name) {
-  char *value = value_of(name);
-  if (*name != 'K' && *name != 'N' && *name != 'I') return value;
-  int saved_errno = errno;
-  if (is_wanted(name)) value = tool_path();
-  errno = saved_errno;
-  return value;
+void tau_offer_range_tool(const char *name, char **value) {
+  bool may_be_wanted = *name == 'K' || *name == 'N' || *name == 'I';
+  if (may_be_wanted && is_wanted(name)) *value = tool_path();
 }

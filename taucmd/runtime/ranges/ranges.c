@@ -237,4 +237,5 @@ const struct tau_feature tau_feature_ranges = {
     .thread_stop = stop_thread,
     .thread_free = free_thread,
     .catch_up = close_those_stopped,
+    .offer = tau_offer_range_tool,
 };

@@ -21,6 +21,8 @@
 /* Starts the runtime, if a library has come before it. */
 bool tau_follows_ranges(void);
 
+void tau_offer_range_tool(const char *name, char **value);
+
 /* `group` is a literal, and `name` may be NULL. Past a limit, all new names get one label. */
 TAU_EXPORT const char *tau_range_label(const char *name, const char *group);
 

@@ -68,7 +68,7 @@ static void take_sample(struct tau_thread *thread, void *context) {
   if (self.was_untimed) charge_untimed_call(thread, weight, now);
   /* What MPI does inside is MPI's time. Below a fold, no stacks are kept. */
   if (timer->node->kind == TAU_LIBRARY || timer->node->flags & TAU_BELOW_FOLD) {
-    TAU_EACH_FEATURE(sampled, thread, timer->node);
+    TAU_EACH_FEATURE(sampled, thread, timer->node, weight);
     return;
   }
 
@@ -80,7 +80,7 @@ static void take_sample(struct tau_thread *thread, void *context) {
   if (!leaf || leaf == timer->node) return;
   leaf->ticks += weight;
   leaf->calls++;
-  TAU_EACH_FEATURE(sampled, thread, leaf);
+  TAU_EACH_FEATURE(sampled, thread, leaf, weight);
   trace_sample(thread, leaf, tau_now());
 }
 

@@ -1,0 +1,118 @@
+"""How a run used its devices. Seconds are those of one device, as the mean over all."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from taucmd.analysis import events
+from taucmd.data import libraries
+from taucmd.data.events import Event
+from taucmd.data.functions import Role
+from taucmd.data.profile import Profile
+from taucmd.event_kinds import EventKind
+
+_WORK = (Role.KERNEL, Role.IN_DEVICE_MEMORY, Role.COPY)
+
+
+class HostCode(NamedTuple):
+    """Where the host was while a device idled."""
+
+    function: int
+    caller: int | None  # the program's own, if the function is a library's
+    seconds: float
+    file: str  # and its line with the most of them
+    line: int
+
+
+@dataclass(frozen=True)
+class Use:
+    """From a device's first work to its last."""
+
+    devices: int
+    busy: float
+    idle: float
+    host_code: list[HostCode]  # with the most first
+
+
+class Launched(NamedTuple):
+    """A kernel or a copy below one call path. These seconds are totals over all devices."""
+
+    function: int
+    call: int | None  # that started it
+    caller: int | None  # of that call: the program's own
+    times: float
+    seconds: float
+    launch_seconds: float  # its share of that call's time, beyond the work that it started
+
+
+def lacks_times(profile: Profile) -> bool:
+    return bool(events.totals(profile, [EventKind.DEVICE_UNTIMED]))
+
+
+def _host_code(profile: Profile, devices: int) -> list[HostCode]:
+    numbers = {function.name: number for number, function in enumerate(profile.functions)}
+    by_line: defaultdict[tuple[int, int | None], defaultdict[tuple[str, int], float]]
+    by_line = defaultdict(lambda: defaultdict(float))
+    for event, figures in events.totals(profile, [EventKind.DEVICE_KEPT_WAITING]).items():
+        path = [numbers[name] for name in reversed(event.path) if name in numbers]
+        own = next((n for n in path if libraries.is_programs_own(profile.functions[n])), None)
+        if path and profile.functions[path[0]].role != Role.ROOT:
+            key = path[0], None if own == path[0] else own
+            by_line[key][event.file, event.line] += figures.total / devices
+    found = (
+        HostCode(*key, sum(lines.values()), *max(lines, key=lines.__getitem__))
+        for key, lines in by_line.items()
+    )
+    return sorted(found, key=lambda each: -each.seconds)
+
+
+def use_of(profile: Profile) -> Use | None:
+    """None where that was not recorded, as in a window."""
+    busy, idle = Event(EventKind.DEVICE_BUSY), Event(EventKind.DEVICE_IDLE)
+    totals = events.totals(profile, [busy.kind, idle.kind])
+    if busy not in totals or profile.is_partial:
+        return None
+    devices = len(profile.event_rows.of_items(np.array([each == busy for each in profile.events])))
+    idle_seconds = totals[idle].total if idle in totals else 0
+    return Use(
+        devices, totals[busy].total / devices, idle_seconds / devices, _host_code(profile, devices)
+    )
+
+
+def _own_caller(profile: Profile, path: int) -> int | None:
+    while (path := int(profile.paths.parent[path])) >= 0:
+        function = int(profile.paths.function[path])
+        if libraries.is_programs_own(profile.functions[function]):
+            return function
+    return None
+
+
+def launched(profile: Profile, metric: int) -> list[Launched]:
+    paths, rows = profile.paths, profile.summaries.tree
+    roles = profile.roles[paths.function]
+    calls, exclusive, inclusive = np.zeros((3, len(paths)))
+    calls[rows.item], exclusive[rows.item] = rows.calls, rows.exclusive[:, metric]
+    inclusive[rows.item] = rows.inclusive[:, metric]
+    work = np.flatnonzero(np.isin(roles, _WORK) & (calls > 0) & (paths.parent >= 0))
+    parents = paths.parent[work]
+    started, started_seconds = (
+        np.bincount(parents, values[work], len(paths)) for values in (calls, inclusive)
+    )
+    found = []
+    for path, parent in zip(work.tolist(), parents.tolist(), strict=True):
+        is_call = roles[parent] == Role.DEVICE_CALL
+        # A call may wait for its work, so only the rest of its time is surely the launch's.
+        beyond = max(exclusive[parent] - started_seconds[parent], 0) if is_call else 0
+        found.append(
+            Launched(
+                int(paths.function[path]),
+                int(paths.function[parent]) if is_call else None,
+                _own_caller(profile, path),
+                float(calls[path]),
+                float(inclusive[path]),
+                float(beyond * calls[path] / started[parent]),
+            )
+        )
+    return found

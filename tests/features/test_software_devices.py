@@ -1,0 +1,107 @@
+"""Real runtimes on devices that are the host's processor: OpenMP offload, OpenCL and SYCL."""
+
+import pytest
+from harness import PROGRAMS, need
+from toolchains import SLOW, toolchain
+
+MEBIBYTE = 1 << 20
+
+
+def place_of(comment):
+    source = (PROGRAMS / "devices/offload.c").read_text()
+    return f"offload.c:{source[: source.index(f'/* {comment} */')].count(chr(10)) + 1}"
+
+
+@pytest.fixture
+def offloading(work):
+    need("clang-tools-19")
+    home = toolchain("offload") / "usr/lib/llvm-19/lib"
+    flags = ("-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", f"-I{home}/clang/19/include")
+    linking = (f"-L{home}", f"-Wl,--disable-new-dtags,-rpath,{home}")
+    work.build("clang-19", "devices/offload.c", *flags, *linking)
+    work.measure("--openmp")
+    return work
+
+
+def test_target_constructs_have_their_lines_counts_and_bytes(offloading):
+    shown = offloading.trial("./app")
+    assert offloading.last.stdout == "7 6 on 1\n"
+    paths = shown.paths()
+    for name, calls in (("add", 7), ("twice", 3)):
+        construct = f"main > {name} > OpenMP target {place_of(name)}"
+        assert paths[construct]["calls"] == calls
+        assert paths[f"{construct} > OpenMP kernel {place_of(name)}"]["calls"] == calls
+    moved = {
+        (f"OpenMP target enter data {place_of('enter')}", "Host to Device"): MEBIBYTE,
+        (f"OpenMP target update {place_of('update')}", "Device to Host"): 8000,
+        (f"OpenMP target {place_of('twice')}", "Host to Device"): 6 * MEBIBYTE,
+        (f"OpenMP target {place_of('twice')}", "Device to Host"): 6 * MEBIBYTE,
+        (f"OpenMP target exit data {place_of('exit')}", "Device to Host"): MEBIBYTE,
+        (f"OpenMP target memcpy {place_of('memcpy')}", "Host to Device"): 4096,
+    }
+    totals = {
+        tuple(path.split(" => ")[-2:]): event["total"]
+        for event in shown["events"]
+        if event["name"].startswith("Bytes") and (path := event["name"].partition(" : ")[2])
+    }
+    assert totals == {(call, f"Memory copy {way}"): size for (call, way), size in moved.items()}
+
+
+def test_taus_variable_turns_offload_off(offloading):
+    shown = offloading.trial("./app", env={"TAU_OMPT_DISABLE_OFFLOAD": "1"})
+    assert "overrides --openmp-offload" in offloading.last.stderr
+    assert not [name for name in shown.names() if name.startswith("OpenMP target")]
+
+
+def test_opencl(work):
+    work.build("gcc", "saxpy_opencl.c", "-lOpenCL")
+    work.measure("--opencl", "--trace")
+    shown = work.trial("./app", env={"POCL_CACHE_DIR": str(work / "pocl")})
+    assert work.last.stdout == "y = 10\n"
+    kernel = shown.paths()["main > clEnqueueNDRangeKernel > saxpy"]
+    assert kernel["calls"] == shown.calls("clEnqueueNDRangeKernel") == 5
+    assert 0 < kernel["exclusive"] < shown["elapsed"]
+    for way in ("Host to Device", "Device to Host"):
+        assert shown.event(f"Bytes copied from {way}")["total"] == 4 * MEBIBYTE
+    need("otf2-print")
+    work.ask("trial", "export", "--format", "otf2", "--destination", "out")
+    printed = work.run("otf2-print", "out/traces.otf2")
+    assert (printed.stdout.count('"saxpy"'), printed.stderr) == (10, "")
+
+
+def test_opencls_fills_and_maps_and_a_missing_driver(work):
+    work.build("gcc", "devices/opencl.c", "-lOpenCL")
+    work.measure("--opencl")
+    shown = work.trial("./app", env={"POCL_CACHE_DIR": str(work / "pocl")})
+    assert work.last.stdout == "3007\n"
+    assert shown.paths()["main > clEnqueueNDRangeKernel > count"]["calls"] == 3000
+    assert shown.event("Bytes set on Device")["total"] == MEBIBYTE
+    assert shown.event("Bytes mapped from Device")["total"] == 4096
+
+    shown = work.trial("./app", env={"OCL_ICD_VENDORS": str(work / ".tau")})
+    assert work.last.stdout == "no platform\n"
+    assert any("OpenCL found no platform" in note for note in shown["notes"])
+
+
+@SLOW
+def test_sycl(work):
+    home = toolchain("sycl")
+    build = ("-fsycl", "-g", "-O2", f"-Wl,-rpath,{home}/lib", PROGRAMS / "devices/sycl.cpp")
+    work.run(home / "bin/icpx", *build, "-o", "app")
+    work.measure("--opencl")
+    shown = work.trial("./app", env={"OCL_ICD_VENDORS": str(home / "etc/OpenCL/vendors")})
+    assert work.last.stdout == "64\n"
+    kernels = {}
+    for path, node in shown.paths().items():
+        caller, is_kernel, _ = path.partition(" > clEnqueueNDRangeKernel > ")
+        if is_kernel:
+            kernels[caller] = node
+    assert {caller: node["calls"] for caller, node in kernels.items()} == {
+        "main > add": 7,
+        "main > twice": 3,
+    }
+    assert kernels["main > add"]["name"].startswith("AddOne<")
+    assert kernels["main > add"]["name"].endswith("298, 299> >")
+    assert shown.event("Bytes set on Device")["total"] == MEBIBYTE
+    for way in ("Host to Device", "Device to Host"):
+        assert shown.event(f"Bytes copied from {way}")["total"] == 2 * MEBIBYTE
