@@ -30,7 +30,7 @@ test: .venv/test
 matrix: .venv/test
 	scripts/system-packages
 	PYTHON=$(PYTHON) scripts/toolchains
-	CI=true $(PYTEST) -v tests/matrix
+	CI=true $(PYTEST) -v tests/matrix tests/features/test_software_devices.py
 
 lint: .venv/lint build/node/installed
 	"$(BIN)/ruff" check .

@@ -9,11 +9,11 @@ import numpy as np
 from taucmd.analysis import events
 from taucmd.data import libraries
 from taucmd.data.events import Event
-from taucmd.data.functions import Role
+from taucmd.data.functions import DEVICE_WORK, Function, Role
 from taucmd.data.profile import Profile
 from taucmd.event_kinds import EventKind
 
-_WORK = (Role.KERNEL, Role.IN_DEVICE_MEMORY, Role.COPY)
+MANY_LAUNCHES = 1000
 
 
 class HostCode(NamedTuple):
@@ -44,7 +44,11 @@ class Launched(NamedTuple):
     caller: int | None  # of that call: the program's own
     times: float
     seconds: float
-    launch_seconds: float  # its share of that call's time, beyond the work that it started
+    launch_seconds: float  # what the host took to start it and to learn of its end
+
+
+def is_interface(function: Function) -> bool:
+    return function.role == Role.DEVICE_CALL or libraries.is_device_runtime(function)
 
 
 def lacks_times(profile: Profile) -> bool:
@@ -56,10 +60,9 @@ def _host_code(profile: Profile, devices: int) -> list[HostCode]:
     by_line: defaultdict[tuple[int, int | None], defaultdict[tuple[str, int], float]]
     by_line = defaultdict(lambda: defaultdict(float))
     for event, figures in events.totals(profile, [EventKind.DEVICE_KEPT_WAITING]).items():
-        path = [numbers[name] for name in reversed(event.path) if name in numbers]
-        own = next((n for n in path if libraries.is_programs_own(profile.functions[n])), None)
-        if path and profile.functions[path[0]].role != Role.ROOT:
-            key = path[0], None if own == path[0] else own
+        path = [numbers[name] for name in event.path if name in numbers]
+        if path and profile.functions[path[-1]].role != Role.ROOT:
+            key = path[-1], path[0] if path[1:] else None
             by_line[key][event.file, event.line] += figures.total / devices
     found = (
         HostCode(*key, sum(lines.values()), *max(lines, key=lines.__getitem__))
@@ -89,17 +92,32 @@ def _own_caller(profile: Profile, path: int) -> int | None:
     return None
 
 
-def launched(profile: Profile, metric: int) -> list[Launched]:
+def _idle_in_interface(profile: Profile, use: Use | None) -> float:
+    """Over all devices. A call that is made once, as to compile, is no part of any launch."""
+    if not use:
+        return 0
+    calls = np.zeros(len(profile.functions))
+    calls[profile.summaries.flat.item] = profile.summaries.flat.calls
+    return use.devices * sum(
+        each.seconds
+        for each in use.host_code
+        if is_interface(profile.functions[each.function])
+        and not 0 < calls[each.function] < MANY_LAUNCHES * use.devices
+    )
+
+
+def launched(profile: Profile, metric: int, use: Use | None) -> list[Launched]:
     paths, rows = profile.paths, profile.summaries.tree
     roles = profile.roles[paths.function]
     calls, exclusive, inclusive = np.zeros((3, len(paths)))
     calls[rows.item], exclusive[rows.item] = rows.calls, rows.exclusive[:, metric]
     inclusive[rows.item] = rows.inclusive[:, metric]
-    work = np.flatnonzero(np.isin(roles, _WORK) & (calls > 0) & (paths.parent >= 0))
+    work = np.flatnonzero(np.isin(roles, list(DEVICE_WORK)) & (calls > 0) & (paths.parent >= 0))
     parents = paths.parent[work]
     started, started_seconds = (
         np.bincount(parents, values[work], len(paths)) for values in (calls, inclusive)
     )
+    idle_for_each = _idle_in_interface(profile, use) / max(calls[work].sum(), 1)
     found = []
     for path, parent in zip(work.tolist(), parents.tolist(), strict=True):
         is_call = roles[parent] == Role.DEVICE_CALL
@@ -112,7 +130,7 @@ def launched(profile: Profile, metric: int) -> list[Launched]:
                 _own_caller(profile, path),
                 float(calls[path]),
                 float(inclusive[path]),
-                float(beyond * calls[path] / started[parent]),
+                float(max(beyond / started[parent], idle_for_each) * calls[path]),
             )
         )
     return found

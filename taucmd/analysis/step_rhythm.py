@@ -11,8 +11,8 @@ import numpy as np
 from taucmd.analysis.rhythms import FEWEST_STEPS, Rhythm, rhythms_of
 from taucmd.analysis.timers import Timer, timers_of
 from taucmd.data.axis import Axis, Course
-from taucmd.data.columns import sum_by
-from taucmd.data.functions import Role
+from taucmd.data.columns import Flags, sum_by
+from taucmd.data.functions import DEVICE_WORK, Role
 from taucmd.data.profile import Profile
 
 _LEAST_SHARE = 0.1  # of the thread's life, outside MPI's start and end
@@ -134,15 +134,26 @@ def _life(axis: Axis, thread: int) -> int:
     return int(extents.end[thread] - extents.start[thread])
 
 
+def _bookkeeping_paths(profile: Profile) -> Flags:
+    """The calls to a device that start no work. Its runtime makes many at a pace of its own."""
+    roles = profile.roles[profile.paths.function]
+    is_work = np.isin(roles, list(DEVICE_WORK))
+    is_bookkeeping = (roles == Role.DEVICE_CALL) & is_work.any()
+    is_bookkeeping[profile.paths.parent[is_work]] = False
+    return is_bookkeeping
+
+
 def steady_rhythms(profile: Profile, axis: Axis, thread: int, course: Course) -> list[Rhythm]:
     """Those that go on for much of the run. That of the steps is the first."""
     timers = timers_of(profile, axis, course)
+    is_bookkeeping = _bookkeeping_paths(profile)
     signs = [
         timer
         for timer in timers
         if timer.calls >= FEWEST_STEPS
         and profile.functions[timer.function].role not in _NOT_THE_PROGRAMS
         and not profile.functions[timer.function].name.startswith(_POLLS)
+        and not is_bookkeeping[timer.path]
     ]
     rhythms, least = rhythms_of(profile, signs), _LEAST_SHARE * _life(axis, thread)
     lasting = [each for each in rhythms if each.span >= least and each.is_slow_enough]

@@ -9,7 +9,9 @@ _SYSTEM = re.compile(
     r"\[vdso\]|.*/(ld|lib(c|m|mvec|dl|rt|pthread|gcc_s|gfortran|quadmath|(std)?c\+\+(abi)?))[.-][^/]*"
 )
 _MATH = re.compile(r".*/libm[.-][^/]*")
-_SYSTEM_HEADERS = re.compile(r"/usr/include/|.*/include/(c\+\+|sycl)/|.*/lib(64)?/(gcc|clang)/")
+DEVICE_STUB = "__device_stub_"  # is in the names of what nvcc and hipcc make to launch a kernel
+_DEVICE_HEADERS = re.compile(r".*/(include/(sycl/|hip/|cuda_runtime\.h)|CL/(cl2?|opencl)\.hpp)")
+_SYSTEM_HEADERS = re.compile(r"/usr/include/|.*/include/c\+\+/|.*/lib(64)?/(gcc|clang)/")
 _OPENMP = re.compile(r".*/lib(i?omp5?|gomp)[.-][^/]*")
 _OPENMP_LINKED_IN = ("GOMP_", "gomp_", "__kmp")
 _FILE_ACCESS = re.compile(
@@ -58,7 +60,7 @@ def is_installed(path: str) -> bool:
 
 @cache
 def is_system_header(path: str) -> bool:
-    return bool(_SYSTEM_HEADERS.match(path))
+    return bool(_SYSTEM_HEADERS.match(path) or _DEVICE_HEADERS.match(path))
 
 
 def is_programs_own(function: Function) -> bool:
@@ -87,7 +89,9 @@ def openmp_activity(entry: Function) -> Function:
 
 
 def is_device_runtime(function: Function) -> bool:
-    """CUDA's may be linked into the program, and much of SYCL's is in headers."""
+    """CUDA's may be linked into the program, and those for C++ are much in headers."""
+    if DEVICE_STUB in function.name or function.name.startswith("__cuda"):
+        return True
     linked_in = not function.file and re.match(r"_*(lib)?cuda", function.name)
-    in_header = "/include/sycl/" in function.file
+    in_header = _DEVICE_HEADERS.match(function.file)
     return bool(linked_in or in_header or _DEVICE_RUNTIME.fullmatch(function.library))

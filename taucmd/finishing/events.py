@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from taucmd.data import axis
+from taucmd.data import axis, libraries
 from taucmd.data.columns import Flags, Ints
 from taucmd.data.events import NO_PEER, Event, EventRows
 from taucmd.data.numbering import Numbering
@@ -71,15 +71,21 @@ def _is_the_programs_to_free(places: Places, node: int) -> bool:
 
 
 def _at_own_code(places: Places, node: int, event: Event) -> Event:
-    """With the path to the program's innermost line, and the timed call that this was in."""
+    """Its path is the program's innermost function, and the timed call or the function of a
+    device's runtime that this was in."""
     place = places.of(node)
-    root, *path = places.tables.names_on(place.path)
+    innermost = places.function_at(place)
     if not place.site:
-        return event._replace(path=tuple(path or [root]))
-    own = places.tables.functions.functions[place.site.function].name
-    if own in path and places.function_at(place).is_code:
-        path = path[: len(path) - path[::-1].index(own)]
-    return event._replace(path=tuple(path or [root]), file=place.site.file, line=place.site.line)
+        return event._replace(path=(innermost.name,))
+    own = places.tables.functions.functions[place.site.function]
+    called = None if innermost.is_code else innermost
+    for function, _, _ in places.names.frames_above(node) if innermost.is_code else ():
+        if function.name == own.name:
+            break
+        if libraries.is_device_runtime(function):
+            called = function
+    path = (own.name, called.name) if called else (own.name,)
+    return event._replace(path=path, file=place.site.file, line=place.site.line)
 
 
 class EventTargets:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,12 @@ class Place(NamedTuple):
 def _bare(name: str) -> str:
     """What a parser of source and a reader of symbols both call a routine."""
     return re.sub(r"<.*>", "", split_name(name)[0]).rpartition("::")[2]
+
+
+def _launches(function: Function, stub: str) -> bool:
+    """nvcc gives each kernel a function of its name on the host, which only calls a stub."""
+    name = re.escape(_bare(function.name))
+    return libraries.DEVICE_STUB in stub and bool(re.search(rf"(\d|stub_){name}", stub))
 
 
 def _has_own_line(frame: Frame) -> bool:
@@ -154,16 +161,25 @@ class Places:
 
     def _outside_device_runtime(self, number: int) -> Place:
         """Where the program entered it. The frames from there to a call of ours say nothing."""
-        place, reached = self.of(number), number
-        while self.nodes[reached].kind == Kind.FRAME:
-            above, stack = self.nodes[reached].parent, self.names.stack(reached)
-            inside = [libraries.is_device_runtime(frame.function) for frame in stack]
-            if any(inside):
-                place = self._place_frames(self.of(above), stack[: inside.index(True)], False)
-            elif stack and libraries.is_programs_own(stack[-1].function):
+        outermost: tuple[int, Stack] | None = None  # a node, and the frames of the next one
+        callee = ""
+        for above, frames in self._frames_outwards(number):
+            function = frames[-1].function
+            if libraries.is_device_runtime(function) or _launches(function, callee):
+                outermost = above, frames[:-1]
+            elif libraries.is_programs_own(function):
                 break
-            reached = above
-        return place
+            callee = function.name
+        if not outermost:
+            return self.of(number)
+        return self._place_frames(self.of(outermost[0]), outermost[1], False)
+
+    def _frames_outwards(self, number: int) -> Iterator[tuple[int, Stack]]:
+        """For each frame up to a timer: the node above it, and the inlined frames from there."""
+        while self.nodes[number].kind == Kind.FRAME:
+            stack, number = self.names.stack(number), self.nodes[number].parent
+            for depth in range(len(stack), 0, -1):
+                yield number, stack[:depth]
 
     def _named_by_construct(self, parent: Place, function: Function) -> Function:
         """A target construct has no name but its place, and its kernel has none but that."""

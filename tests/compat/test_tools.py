@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+import stand_ins
 from harness import EXAMPLES, ROOT, need, write_run
 
 from taucmd.formats import tau_trace_merge
@@ -81,6 +82,20 @@ def test_tau_exec_keeps_the_status_and_passes_over_a_scripts_helpers(tau):
     tau.run("tau_exec", "-T", "serial", "-ebs", "sh", "-c", "./app; ls; ./none", status=127)
     assert max(tau.show(".")["functions"], key=lambda each: each["samples"])["name"] == "last"
     assert "[UNWIND]" not in (tau / "profile.0.0.0").read_text()
+
+
+@pytest.mark.parametrize(
+    ("option", "maker"), [("-um", "cuda"), ("-rocm_pc", "rocm"), ("-l0", "level_zero")]
+)
+def test_tau_exec_for_gpus(tau, tmp_path, option, maker):
+    stand_in = getattr(stand_ins, maker)(tmp_path)
+    variables = {"CUDA_HOME": str(tmp_path), "ROCM_PATH": str(tmp_path), **stand_in.variables}
+    ran = tau.run(
+        "tau_exec", "-T", "serial", option, tmp_path / "cases", "shuttling", env=variables
+    )
+    assert ("lines of kernels are not measured" in ran.stderr) == (option == "-rocm_pc")
+    profiles = "".join(path.read_text() for path in tau.folder.glob("profile.0.0.*"))
+    assert re.search(r'(?m)^"solve ?" 20 0 ', profiles)
 
 
 def test_tau_exec_ompt_and_opencl(tau):

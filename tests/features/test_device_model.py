@@ -7,6 +7,7 @@ import re
 import pytest
 import stand_ins
 from harness import PROGRAMS
+from toolchains import toolchain
 
 MEBIBYTE = 1 << 20
 each_maker = pytest.mark.parametrize("maker", ["cuda", "rocm", "level_zero"])
@@ -90,6 +91,36 @@ def test_work_that_was_recorded_before_hangs_below_its_launch(run, maker):
     assert (kernel["calls"], kernel["exclusive"]) == (60, pytest.approx(0.06, rel=0.01))
 
 
+def test_the_compilers_stubs_are_left_out(run):
+    shown, _ = run("cuda", "cases stubs")
+    assert shown.paths()["main > stubs > cudaLaunchKernel > saxpy"]["calls"] == 2
+
+
+def test_work_without_times_is_counted_and_leads_to_no_finding(run, work, built):
+    stand_in = built("level_zero")
+    work.measure("--level-zero")
+    shown = work.trial(
+        stand_in.folder / "cases", "starved", env={**stand_in.variables, "NO_CLOCK": "1"}
+    )
+    assert (shown.calls("solve"), shown.function("solve")["exclusive"]) == (15, 0)
+    assert any("Level Zero gave no times" in note for note in shown["notes"])
+    assert "device_idle" not in shown.kinds()
+
+
+def test_steps_go_by_launches(run):
+    shown, _ = run("cuda", "cases shuttling")
+    assert len(shown["steps"]) == 20
+
+
+def test_the_back_end_links_with_the_real_cupti(work):
+    [home] = toolchain("cupti").glob("targets/*")
+    work.ask("target", "edit", "--cuda-toolkit", home)
+    work.measure("--cuda")
+    work.trial("true")
+    assert "cannot build" not in work.last.stderr
+    assert str(home) in "".join(work.ask("cache", "list").stdout.split())
+
+
 def test_unified_memory_and_the_lines_of_a_kernel(run):
     shown, _ = run("cuda", "graph", "--cuda-lines")
     assert shown.event("Bytes migrated from Host to Device")["total"] == 40 * MEBIBYTE
@@ -113,8 +144,9 @@ def test_only_the_host_code_that_keeps_the_device_waiting_is_blamed(run, work, m
 @each_maker
 def test_work_that_is_reported_late_fills_the_gaps_of_other_queues(run, maker):
     shown, _ = run(maker, "cases covered")
-    assert shown.event("Seconds of Device Busy")["max"] == pytest.approx(2, rel=0.01)
-    assert not [event for event in shown["events"] if "Device Idle" in event["name"]]
+    assert shown.event("Seconds of Device Busy")["total"] == pytest.approx(2, rel=0.05)
+    idle = sum(e["total"] for e in shown["events"] if e["name"] == "Seconds of Device Idle")
+    assert idle < 0.1  # The one stream's gaps come to 0.4 s. The clocks are not tied exactly.
 
 
 def test_the_copy_that_dominates_is_named(run):

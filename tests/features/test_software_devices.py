@@ -53,6 +53,17 @@ def test_taus_variable_turns_offload_off(offloading):
     assert not [name for name in shown.names() if name.startswith("OpenMP target")]
 
 
+def test_on_a_gpu_openmp_alone_gives_constructs_and_bytes(work):
+    work.build("gcc", "devices/offload_to_gpu.c", "-ldl")
+    work.measure("--openmp")
+    shown = work.trial("./app")
+    [construct] = [each for each in shown["functions"] if each["name"].startswith("OpenMP target")]
+    assert construct["calls"] == 5
+    assert shown.event("Bytes copied from Host to Device")["total"] == 5000
+    assert shown["threads"] == 1
+    assert any("add --cuda, --rocm or --level-zero" in note for note in shown["notes"])
+
+
 def test_opencl(work):
     work.build("gcc", "saxpy_opencl.c", "-lOpenCL")
     work.measure("--opencl", "--trace")

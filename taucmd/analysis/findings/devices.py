@@ -9,8 +9,7 @@ from taucmd.data.functions import Role
 
 _BUSY, _IDLE = 0.5, 0.2  # shares of the run
 _WORTH_NAMING = 0.15  # of the idle time
-# With fewer launches, or slower ones, their time may be that of compiling or of a full queue.
-_MANY_LAUNCHES, _SLOWEST_LAUNCH = 1000, 200e-6
+_SLOWEST_LAUNCH = 200e-6  # seconds; a slower one is compiling, or waiting in a full queue
 
 
 class _Devices:
@@ -23,7 +22,7 @@ class _Devices:
         self.kernels = run.mean_time_in(Role.KERNEL, Role.IN_DEVICE_MEMORY) / per_rank
         self.copies = run.mean_time_in(Role.COPY) / per_rank
         self.busy = self.use.busy if self.use else self.kernels + self.copies
-        self.launched = devices.launched(run.profile, run.metric)
+        self.launched = devices.launched(run.profile, run.metric, self.use)
 
     @property
     def figures(self) -> Figures:
@@ -64,7 +63,7 @@ def _too_short(run: Evidence, used: _Devices) -> list[devices.Launched]:
         and each.seconds < each.launch_seconds < _SLOWEST_LAUNCH * each.times
     ]
     cost = sum(each.launch_seconds for each in short) / used.count
-    are_many = sum(each.times for each in short) >= _MANY_LAUNCHES * used.count
+    are_many = sum(each.times for each in short) >= devices.MANY_LAUNCHES * used.count
     idle = used.use.idle if used.use else run.elapsed - used.busy
     return short if are_many and run.is_costly(min(cost, idle)) else []
 
@@ -79,7 +78,7 @@ def _short_kernels(run: Evidence, used: _Devices) -> Iterator[Claim]:
     yield Claim(
         "short_kernels",
         f"Short kernels: {run.name(top.function)} runs for {seconds(kernel)} at a time, while each "
-        f"of its {top.times / used.count:,.0f} launches{_origin(run, top)} costs at least "
+        f"of its {top.times / used.count:,.0f} launches{_origin(run, top)} costs about "
         f"{seconds(launch)}."
         + (f" {others} more {'is' if others == 1 else 'are'} like it." if others else ""),
         {"kernel_seconds": kernel, "launch_seconds": launch, "launches": top.times / used.count},
@@ -110,7 +109,8 @@ def _with_gaps(run: Evidence, use: devices.Use, claim: Claim) -> Claim:
     places = " and in ".join(_host_place(run, each, whole) for each in named)
     text, top = f"{text}, while the host is in {places}.", named[0]
     evidence |= {"host_seconds": top.seconds, "file": top.file, "line": top.line}
-    if not run.is_code[top.function]:  # The time of a library's call has findings of its own.
+    # The time of a library's call has findings of its own.
+    if not run.is_code[top.function] or devices.is_interface(run.profile.functions[top.function]):
         return Claim(claim.kind, text, evidence, function=top.function)
     remedy = (
         f"Running {run.name(top.function)} on the device, or while that works, could save up to "

@@ -132,7 +132,8 @@ def _locks(run: Evidence, teams: Teams) -> Iterator[Claim]:
 def _serial(run: Evidence, teams: Teams) -> Iterator[Claim]:
     """By the threads that start regions: the others are idle between them."""
     profile, totals = run.profile, run.profile.summaries.tree
-    computes = profile.has_role(_AT_WORK - MPI_CALLS - {Role.OFF_CPU})[profile.paths.function]
+    waits = MPI_CALLS | {Role.OFF_CPU, Role.DEVICE_CALL}
+    computes = profile.has_role(_AT_WORK - waits)[profile.paths.function]
     is_serial = computes & (profile.summaries.regions < 0)
     of_all_threads = totals.exclusive[is_serial[totals.item], run.metric].sum()
     if of_all_threads / len(teams.sizes) < _SERIAL * run.elapsed:
@@ -149,6 +150,8 @@ def _serial(run: Evidence, teams: Teams) -> Iterator[Claim]:
     is_named = profile.functions[top].role != Role.ROOT and times[top] > run.error(top)
     part = f", {seconds(times[top])} of it in {run.name(top)}" if is_named else ""
     outside = "parallel regions and MPI" if run.is_mpi.any() else "parallel regions"
+    if profile.has_role([Role.DEVICE_CALL]).any():
+        outside += " and the calls to a device"
     yield Claim(
         "serial_time",
         f"Serial time: {time / run.elapsed:.0%} of the run is outside {outside} "

@@ -78,7 +78,9 @@ void tau_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
   /* A program that starts work through the driver itself has that call timed in any case. */
   *is_timed = is_asked[interface] || !open_calls;
   if (*is_timed) {
-    if (!function->label) function->label = tau_label(call->functionName, "CUDA", NULL, 0);
+    /* From CUDA 13 on, <<< >>> calls __cudaLaunchKernel. It keeps its old name here. */
+    const char *name = call->functionName + strspn(call->functionName, "_");
+    if (!function->label) function->label = tau_label(name, "CUDA", NULL, 0);
     open_calls++;
     tau_start_call(function->label, __builtin_frame_address(0));
   }

@@ -91,10 +91,20 @@ CASE shuttling(void) {
   }
 }
 
+/* The frames that nvcc puts between a launch and its runtime. */
+CASE __device_stub__Z5saxpyv(void) { device_launch(0, "_Z5saxpyv", 1000); }
+CASE saxpy(void) { __device_stub__Z5saxpyv(); }
+
+CASE stubs(void) {
+  saxpy();
+  __device_stub__Z5saxpyv();
+  device_wait();
+}
+
 int main(int count, char **words) {
   device_start();
 #define RUN(name) if (count > 1 && !strcmp(words[1], #name)) name()
   RUN(streams); RUN(copies); RUN(queued); RUN(killed); RUN(long_names); RUN(starved);
-  RUN(covered); RUN(shuttling);
+  RUN(covered); RUN(shuttling); RUN(stubs);
   puts("done");
 }

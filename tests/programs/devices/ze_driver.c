@@ -1,6 +1,6 @@
 /* A driver for Level Zero's real loader, whose device only lets time pass. A kernel runs for as
- * many nanoseconds as it has groups. Its clock has 32 bits, and wraps just after it starts. The
- * test defines the tables that are not here as empty ones. */
+ * many nanoseconds as it has groups. Its clock has 32 bits, and wraps just after it starts. With
+ * NO_CLOCK set it has none, like the loader's null driver. The test defines the tables that are not here as empty ones. */
 #include <level_zero/ze_ddi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +45,7 @@ static ze_result_t get_drivers(uint32_t *n, ze_driver_handle_t *out) OK(*n = 1; 
 static ze_result_t get_devices(ze_driver_handle_t d, uint32_t *n, ze_device_handle_t *out)
   OK(*n = 2; if (out) (out[0] = &devices[0], out[1] = &devices[1]))
 static ze_result_t get_properties(ze_device_handle_t d, ze_device_properties_t *p)
-  OK(p->kernelTimestampValidBits = 32;
+  OK(p->kernelTimestampValidBits = getenv("NO_CLOCK") ? 0 : 32;
      p->timerResolution = p->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 ? 1000000000 / NS_PER_CYCLE : NS_PER_CYCLE)
 static ze_result_t get_time(ze_device_handle_t d, uint64_t *host, uint64_t *device) OK(*device = cycles(*host = now_ns()))
 static ze_result_t make_context(ze_driver_handle_t d, const ze_context_desc_t *c, ze_context_handle_t *out) OK(*out = malloc(1))
