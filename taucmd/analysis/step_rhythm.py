@@ -138,7 +138,7 @@ def _bookkeeping_paths(profile: Profile) -> Flags:
     """The calls to a device that start no work. Its runtime makes many at a pace of its own."""
     roles = profile.roles[profile.paths.function]
     is_work = np.isin(roles, list(DEVICE_WORK))
-    is_bookkeeping = (roles == Role.DEVICE_CALL) & is_work.any()
+    is_bookkeeping: Flags = (roles == Role.DEVICE_CALL) & is_work.any()
     is_bookkeeping[profile.paths.parent[is_work]] = False
     return is_bookkeeping
 

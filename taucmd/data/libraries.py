@@ -90,7 +90,7 @@ def openmp_activity(entry: Function) -> Function:
 
 def is_device_runtime(function: Function) -> bool:
     """CUDA's may be linked into the program, and those for C++ are much in headers."""
-    if DEVICE_STUB in function.name or function.name.startswith("__cuda"):
+    if DEVICE_STUB in function.name or function.name.startswith(("__cuda", ".omp_task_")):
         return True
     linked_in = not function.file and re.match(r"_*(lib)?cuda", function.name)
     in_header = _DEVICE_HEADERS.match(function.file)

@@ -23,6 +23,7 @@ RUNNING, WAITING_FOR_CORE = "Seconds On A Core", "Seconds Waiting For A Core"
 STARTED, ENDED = "Starting Timestamp", "Ending Timestamp"  # microseconds since the epoch
 EXECUTABLE, INTERPRETER = "Executable", "Interpreter"
 CALL_COST = "Instrumentation Seconds Per Call"
+DEVICE = "Device"  # of a thread that stands for one
 CALL_SITES = "TAU_CALLSITE"
 # Those that hold seconds of a thread's whole run.
 TIMES = (MPI_WINDOW, MPI_WINDOW_CORE_WAIT, RUNNING, WAITING_FOR_CORE)

@@ -14,7 +14,7 @@ from taucmd.data.columns import Flags, Ints
 from taucmd.data.events import Event, EventRows
 from taucmd.data.functions import Function, Role
 from taucmd.data.lines import Lines, SharedWork
-from taucmd.data.metadata import Metadata
+from taucmd.data.metadata import DEVICE, Metadata
 from taucmd.data.numbering import run_starts
 from taucmd.data.paths import Paths
 from taucmd.data.rows import Rows
@@ -102,6 +102,19 @@ class Profile:
     def rank_of(self) -> Ints:
         """For each thread, its rank's position in `ranks`."""
         return np.cumsum(np.diff(self.threads[:, 0], prepend=self.threads[:1, 0]) != 0)
+
+    @cached_property
+    def _devices(self) -> tuple[Ints, list[str]]:
+        return self.metadata.texts(DEVICE)
+
+    def device_of(self, thread: int) -> str:
+        """The device or queue that a thread stands for; empty for one of the program's own."""
+        numbers, names = self._devices
+        return names[int(numbers[thread])]
+
+    def thread_title(self, thread: int) -> str:
+        title, device = f"thread {self.threads[thread, 2]}", self.device_of(thread)
+        return f"{title} ({device})" if device else title
 
     @property
     def rank_count(self) -> int:

@@ -58,12 +58,20 @@ class Rule(NamedTuple):
 
 
 _COLLECT = "tau_opencl_collect(true);"
+_QUEUE_CREATED = "tau_opencl_queue_created((void *)result, asked);"
 _RULES = {
-    "clCreateCommandQueue": Rule("a2 = tau_opencl_profiling_bits(a2);"),
-    "clCreateCommandQueueWithProperties": Rule(
-        "uint64_t copy[TAU_MAX_PROPERTIES]; a2 = (uintptr_t)tau_opencl_profiling_list((void "
-        "*)a2, copy);"
+    "clCreateCommandQueue": Rule(
+        "uint64_t asked = a2; a2 = tau_opencl_profiling_bits(a2);", _QUEUE_CREATED
     ),
+    "clCreateCommandQueueWithProperties": Rule(
+        "uint64_t asked = tau_opencl_bits_in((void *)a2), copy[TAU_MAX_PROPERTIES]; "
+        "a2 = (uintptr_t)tau_opencl_profiling_list((void *)a2, copy);",
+        _QUEUE_CREATED,
+    ),
+    "clGetCommandQueueInfo": Rule(
+        after="if (!(int)result) tau_opencl_queue_described((void *)a0, a1, (void *)a3);"
+    ),
+    "clGetEventProfilingInfo": Rule(after="result = tau_opencl_times_read((void *)a0, result);"),
     **dict.fromkeys(("clFinish", "clWaitForEvents"), Rule(after=_COLLECT)),
     "clGetPlatformIDs": Rule(after='if ((int)result == NO_PLATFORM) tau_fact("no opencl", "");'),
     "clGetExtensionFunctionAddressForPlatform": Rule(

@@ -22,6 +22,11 @@ from taucmd.toolchain import cache, compilers, executables, libgomp
 
 _NAMES = ("libomp.so.5", "libomp.so", "libiomp5.so")
 _HAS_OMPT = re.compile(r"lib(omp|iomp5|nvomp|craymp)[.-]")
+_TARGET_CALLS = (
+    "__tgt_target_kernel",
+    *(f"__tgt_target_data_{step}_mapper" for step in ("begin", "end", "update")),
+    *(f"__tgt_target_data_{step}_nowait_mapper" for step in ("begin", "end", "update")),
+)
 _NOTES = {
     "libgomp": "gcc's libgomp has no OMPT, so the program ran on {value} in its place.",
     "offload untimed": "OpenMP's runtime gives no times of the work on a GPU, so only its target "
@@ -125,7 +130,8 @@ def _prepare(launch: Launch) -> None:
 
 
 def _part(build: Build) -> Part:
-    others = {"GOMP_task": "GOMP_2.0", "__tgt_target_kernel": "VERS1.0"}
+    others = {"GOMP_task": "GOMP_2.0", "__kmpc_omp_target_task_alloc": "VERSION"}
+    others |= dict.fromkeys(_TARGET_CALLS, "VERS1.0")
     return Part(("openmp/*.c",), borrowed=libgomp.OPENS_REGION | others)
 
 

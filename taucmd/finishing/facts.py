@@ -147,7 +147,7 @@ class Describer:
                     if key.startswith(_USERS_OWN):
                         found[key.removeprefix(_USERS_OWN)][thread] = value
                     elif key == f"device {tid}":
-                        found["Device"][thread] = value
+                        found[keys.DEVICE][thread] = value
         return found
 
     def columns(

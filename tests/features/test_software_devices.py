@@ -7,19 +7,23 @@ from toolchains import SLOW, toolchain
 MEBIBYTE = 1 << 20
 
 
-def place_of(comment):
-    source = (PROGRAMS / "devices/offload.c").read_text()
-    return f"offload.c:{source[: source.index(f'/* {comment} */')].count(chr(10)) + 1}"
+def place_of(comment, name="offload.c"):
+    source = (PROGRAMS / "devices" / name).read_text()
+    return f"{name}:{source[: source.index(f'/* {comment} */')].count(chr(10)) + 1}"
 
 
-@pytest.fixture
-def offloading(work):
+def build_offloading(work, name):
     need("clang-tools-19")
     home = toolchain("offload") / "usr/lib/llvm-19/lib"
     flags = ("-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", f"-I{home}/clang/19/include")
     linking = (f"-L{home}", f"-Wl,--disable-new-dtags,-rpath,{home}")
-    work.build("clang-19", "devices/offload.c", *flags, *linking)
+    work.build("clang-19", f"devices/{name}", *flags, *linking)
     work.measure("--openmp")
+
+
+@pytest.fixture
+def offloading(work):
+    build_offloading(work, "offload.c")
     return work
 
 
@@ -45,6 +49,22 @@ def test_target_constructs_have_their_lines_counts_and_bytes(offloading):
         if event["name"].startswith("Bytes") and (path := event["name"].partition(" : ")[2])
     }
     assert totals == {(call, f"Memory copy {way}"): size for (call, way), size in moved.items()}
+
+
+def test_a_construct_with_nowait_belongs_to_the_thread_that_met_it(work):
+    build_offloading(work, "nowait.c")
+    shown = work.trial("./app")
+    assert work.last.stdout == "10\n"
+    at = place_of("nowait", "nowait.c")
+    kernel = f"main > step > OpenMP task {at} > OpenMP target {at} > OpenMP kernel {at}"
+    assert shown.paths()[kernel]["calls"] == 10
+    assert shown.calls(f"OpenMP target enter data {place_of('data', 'nowait.c')}") == 1
+    [idle] = [each for each in shown["findings"] if each["kind"] == "device_idle"]
+    assert idle["function"] == "prepare"
+    assert not [name for name in shown.names() if name.startswith("OpenMP parallel")]
+    assert "thread_imbalance" not in shown.kinds()
+    work.ask("select", "sample")
+    assert "thread_imbalance" not in work.trial("./app").kinds()
 
 
 def test_taus_variable_turns_offload_off(offloading):
@@ -84,7 +104,8 @@ def test_opencls_fills_and_maps_and_a_missing_driver(work):
     work.build("gcc", "devices/opencl.c", "-lOpenCL")
     work.measure("--opencl")
     shown = work.trial("./app", env={"POCL_CACHE_DIR": str(work / "pocl")})
-    assert work.last.stdout == "3007\n"
+    assert work.last.stdout == "3007, properties 0, status -7\n"
+    assert "is OpenCL device 0, queue 0." in work.ask("trial", "show", "--view", "threads").stdout
     assert shown.paths()["main > clEnqueueNDRangeKernel > count"]["calls"] == 3000
     assert shown.event("Bytes set on Device")["total"] == MEBIBYTE
     assert shown.event("Bytes mapped from Device")["total"] == 4096

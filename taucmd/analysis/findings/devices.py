@@ -132,6 +132,9 @@ def _idle(run: Evidence, used: _Devices) -> Iterator[Claim]:
     yield _with_gaps(run, used.use, claim) if used.use else claim
 
 
+NEEDS_ALL_THREADS = True
+
+
 def rules(run: Evidence) -> Iterator[Claim]:
     has_work = run.profile.has_role([Role.KERNEL, Role.COPY]).any()
     if not has_work or devices.lacks_times(run.profile):

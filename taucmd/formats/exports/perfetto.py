@@ -69,7 +69,8 @@ class _Tracks:
     def thread(self, index: int) -> int:
         pid, number = self._process(index), self._trace.profile.threads[index, 2]
         tid = len(self._numbers) + 1 if number else pid
-        return self._track((index,), (4, _fields((1, pid), (2, tid), (5, f"thread {number}"))))
+        title = self._trace.profile.thread_title(index)
+        return self._track((index,), (4, _fields((1, pid), (2, tid), (5, title))))
 
     def counter(self, index: int, item: int) -> int:
         number, name = self._trace.profile.threads[index, 2], name_of(self._trace.events[item])

@@ -47,6 +47,8 @@ def _of_threads(profile: Profile) -> RankRows:
         rank, name = int(profile.threads[first, 0]), _thread_name(profile, first)
         last = _thread_name(profile, first + count - 1)
         threads = f"thread {name}" if count == 1 else f"threads {name}-{last}"
+        if count == 1 and (device := profile.device_of(first)):
+            threads += f" ({device})"
         entries.append(
             {
                 "key": f"{rank}.{name}",

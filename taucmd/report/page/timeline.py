@@ -149,7 +149,8 @@ def _timeline(trace: Trace, rank: int | None, thread: int | None) -> dict[str, A
     names: Numbering[int] = Numbering()
     plain = not identities[:, 1:].any()
     labels = (
-        f"rank {r}" if plain else f"rank {r}, thread {t}" for r, _, t in identities[shown].tolist()
+        f"rank {identities[t, 0]}" + ("" if plain else f", {trace.profile.thread_title(t)}")
+        for t in shown.tolist()
     )
     finished = [
         {"label": label, "rank": int(identities[t, 0]), **rows[t].finish(names)}

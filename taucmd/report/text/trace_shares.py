@@ -16,8 +16,8 @@ NO_WAITS = "No rank waited for another in this trace."
 CRITICAL_PATH = (
     "The critical path is the chain of work that the run had to wait for. It follows a rank while "
     "that works, and moves to the rank that it waited for. Its seconds add up to the length of the "
-    "run. A second saved on it can end the run a second sooner; work that is not on it only makes "
-    "a rank wait longer if it gets faster."
+    "run from its first communication to its last. A second saved on it can end the run a second "
+    "sooner; work that is not on it only makes a rank wait longer if it gets faster."
 )
 
 

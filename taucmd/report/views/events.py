@@ -11,10 +11,15 @@ from taucmd.report.view import ROWS, View
 _NAME_ROOM = 40  # for each function on an event's call path
 
 
+def _figure(value: float) -> str:
+    """A count of bytes keeps all its digits."""
+    return f"{value:.0f}" if 1e6 <= abs(value) < 1e13 else f"{value:.6g}"
+
+
 def _row(profile: Profile, named: events.Named) -> list[str]:
     event, figures = profile.events[named.item], named.statistics
     path = tuple(short_name(name, _NAME_ROOM) for name in event.path)
-    values = (f"{value:.6g}" for value in (figures.mean, figures.min, figures.max, figures.total))
+    values = map(_figure, (figures.mean, figures.min, figures.max, figures.total))
     return [str(figures.count), *values, name_of(event._replace(path=path), named.peer)]
 
 

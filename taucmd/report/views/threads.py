@@ -34,7 +34,13 @@ def text(profile: Profile, query: Query) -> str:
     known = display_names(profile.functions)
     names = [("", known[rows.item[hottest[t]]] if t in hottest else "-") for t in shown]
     headers = ["rank", "context", "thread", f"total{unit}", "MPI", "hottest", "function"]
-    return named_table(headers, table, names, count - len(table), ["context", "MPI"], 20)
+    listing = named_table(headers, table, names, count - len(table), ["context", "MPI"], 20)
+    devices = dict.fromkeys(
+        f"\nThread {profile.threads[t, 2]} is {profile.device_of(t)}."
+        for t in shown
+        if profile.device_of(t)
+    )
+    return listing + "".join(devices)
 
 
 VIEW = View.of_profile(text, (*ROWS, "metric"))

@@ -76,6 +76,11 @@ TAU_EXPORT extern atomic_bool tau_gpu_is_watched;
 TAU_EXPORT void tau_start_call(const char *label, void *frame);
 TAU_EXPORT void tau_end_call(const char *label);
 
+/* The calling thread will start work, so what it does while a device idles is of interest. */
+void tau_become_host(void);
+/* The calling thread starts work for the one that has this node, and that one is to blame. */
+void tau_work_for_host(const struct tau_node *node);
+
 /* For a thread that is starting work: its innermost timer, and when that started. */
 TAU_EXPORT const struct tau_node *tau_current_call(uint64_t *start_ticks);
 

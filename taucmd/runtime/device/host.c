@@ -20,6 +20,7 @@ struct stay {
 
 struct host {
   const struct tau_node *root;
+  const struct host *_Atomic principal; /* the one that it works for, if any */
   atomic_size_t count;
   struct stay stays[MAX_STAYS]; /* a ring, which only its own thread writes */
 };
@@ -35,8 +36,9 @@ void tau_forget_hosts(void) {
   own = NULL;
 }
 
-static void become_host(const struct tau_thread *thread) {
-  struct host *host = host_count < MAX_HOSTS ? tau_map(sizeof *host) : NULL;
+void tau_become_host(void) {
+  const struct tau_thread *thread = tau_self;
+  struct host *host = thread && !own && host_count < MAX_HOSTS ? tau_map(sizeof *host) : NULL;
   if (!host) return;
   host->root = thread->frames->node;
   size_t index = host_count++;
@@ -70,6 +72,11 @@ static const struct host *host_of(const struct tau_node *call) {
   return NULL;
 }
 
+void tau_work_for_host(const struct tau_node *node) {
+  tau_become_host();
+  if (own) own->principal = host_of(node);
+}
+
 static size_t first_noted_since(const struct host *host, size_t count, uint64_t ticks) {
   /* The oldest may be written over while this reads them. */
   size_t kept = MAX_STAYS - MAX_STAYS / 16, low = count > kept ? count - kept : 0, high = count;
@@ -94,6 +101,7 @@ void tau_blame_host(struct tau_thread *lane, const struct tau_node *call, uint64
                     uint64_t to) {
   const struct host *host = call ? host_of(call) : NULL;
   if (!host) return;
+  if (host->principal) host = host->principal;
   size_t count = host->count, later = 0;
   for (size_t i = first_noted_since(host, count, from); i < count && later < NOTED_TOGETHER; i++) {
     const struct stay *stay = &host->stays[i % MAX_STAYS];
@@ -108,7 +116,7 @@ const struct tau_node *tau_current_call(uint64_t *start_ticks) {
   const struct tau_thread *thread = tau_self;
   *start_ticks = thread ? thread->top->start : 0;
   if (!thread) return NULL;
-  if (!own) become_host(thread);
+  tau_become_host();
   return thread->top->node;
 }
 

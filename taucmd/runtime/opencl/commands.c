@@ -35,6 +35,34 @@ const uint64_t *tau_opencl_profiling_list(const uint64_t *list, uint64_t copy[TA
   return copy;
 }
 
+uint64_t tau_opencl_bits_in(const uint64_t *list) {
+  for (; list && *list; list += 2)
+    if (*list == CL_QUEUE_PROPERTIES) return list[1];
+  return 0;
+}
+
+static atomic_bool *hides_profiling(void *queue) {
+  static atomic_bool by_number[TAU_LENGTH(queues.each)];
+  return &by_number[tau_number_among(&queues, (uintptr_t)queue)];
+}
+
+void tau_opencl_queue_created(void *queue, uint64_t asked) {
+  /* The last number stands for many queues. */
+  if (queue && tau_number_among(&queues, (uintptr_t)queue) < TAU_LENGTH(queues.each) - 1)
+    *hides_profiling(queue) = !(asked & CL_QUEUE_PROFILING_ENABLE);
+}
+
+void tau_opencl_queue_described(void *queue, unsigned name, void *value) {
+  if (name == CL_QUEUE_PROPERTIES && value && *hides_profiling(queue))
+    *(cl_command_queue_properties *)value &= ~CL_QUEUE_PROFILING_ENABLE;
+}
+
+int tau_opencl_times_read(void *event, int status) {
+  cl_command_queue queue = NULL;
+  if (!status) TAU_CL(clGetEventInfo)(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
+  return queue && *hides_profiling(queue) ? CL_PROFILING_INFO_NOT_AVAILABLE : status;
+}
+
 /* The device's clock is tied to ours where the command was queued. */
 static bool read_times(struct command *command) {
   static const cl_profiling_info stages[] = {CL_PROFILING_COMMAND_QUEUED,

@@ -8,6 +8,8 @@
 #include "core/loose.h"
 #include "core/store.h"
 #include "core/timer.h"
+#include "device/device.h"
+#include "openmp/helpers.h"
 #include "openmp/libgomp.h"
 #include "openmp/offload.h"
 #include "openmp/ompt.h"
@@ -23,15 +25,31 @@ enum { WORK = 2 };
 
 struct region {
   const struct tau_node *node; /* in the tree of the thread that started it */
+  bool is_of_helpers;
   unsigned size;
   struct tau_thread_record *_Atomic workers[];
 };
+
+/* See openmp/helpers.h. Between its tasks, such a thread is idle. */
+static TAU_TLS bool is_helper;
+static ompt_lookup_t runtime_code;
+
+/* A task's data has the address of its code, or with this bit the frame that made a target task. */
+#define OF_TARGET (UINT64_C(1) << 63)
 
 static struct tau_node *at_line(struct tau_thread *thread, enum tau_node_kind kind,
                                 const char *label, const void *code) {
   struct tau_node *parent = thread->top->under;
   if (code) parent = tau_child(&thread->timers, parent, TAU_FRAME, (uintptr_t)code - 1);
   return tau_child(&thread->timers, parent, kind, (uintptr_t)label);
+}
+
+static bool is_idle_helper(const struct tau_thread *thread) {
+  return is_helper && thread->top->node->key == (uintptr_t)idle;
+}
+
+static void begin_idling(struct tau_thread *thread) {
+  tau_open_loose(thread, at_line(thread, TAU_LIBRARY, idle, NULL), 0);
 }
 
 static const char *take_body(void) {
@@ -46,6 +64,12 @@ static void on_parallel_begin(ompt_data_t *task_data, const void *task_frame, om
   struct region *region = data->ptr = calloc(1, sizeof *region + size * sizeof *region->workers);
   struct tau_thread *thread = region ? TAU_CLAIM_SELF() : NULL;
   if (!thread) return;
+  if (tau_opens_team_of_helpers(thread, (uintptr_t)runtime_code)) {
+    region->is_of_helpers = is_helper = true;
+    begin_idling(thread);
+    tau_release(thread);
+    return;
+  }
   const char *body = take_body();
   struct tau_node *node =
       tau_called_node(thread, body ? TAU_FRAME : TAU_NAMED, body ? body : parallel,
@@ -91,7 +115,10 @@ static void on_implicit_task(int endpoint, ompt_data_t *data, ompt_data_t *task_
   if (!thread) return;
   leave_region(thread);
   struct region *region = endpoint == SCOPE_BEGIN ? data->ptr : NULL;
-  if (region && region->node) {
+  if (region && region->is_of_helpers) {
+    is_helper = true;
+    if (thread->top == thread->frames) begin_idling(thread);
+  } else if (region && region->node) {
     tau_close_through(thread, thread->frames + 1);
     tau_open_loose(thread, tau_copy_path(&thread->timers, region->node), 0);
     if (index < region->size) region->workers[index] = thread->record;
@@ -130,7 +157,9 @@ static void on_wait(int kind, int endpoint, ompt_data_t *data, ompt_data_t *task
   const char *label = kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP ? taskwait : barrier;
   struct tau_thread *thread = TAU_CLAIM_SELF();
   if (!thread) return;
-  if (endpoint == SCOPE_BEGIN) {
+  if (is_idle_helper(thread)) {
+    /* It waits for tasks in a barrier. */
+  } else if (endpoint == SCOPE_BEGIN) {
     if (label == barrier) close_work(thread);
     tau_open_loose(thread, at_line(thread, TAU_LIBRARY, label, code), 0);
   } else if (thread->record->released_ticks > thread->record->last_ticks) {
@@ -169,6 +198,26 @@ static void on_task_create(ompt_data_t *parent, const void *task_frame, ompt_dat
   const char *body = take_body();
   if (body) code = body + 1; /* as a return address would be */
   if (flags & TASK_EXPLICIT) data->ptr = code ? (void *)code : (void *)task;
+  if (tau_target_task_maker) data->value = (uintptr_t)tau_target_task_maker | OF_TARGET;
+  tau_target_task_maker = NULL;
+}
+
+/* A helper has no path of its own, so a target task hangs below the one that made it. */
+static void open_task(struct tau_thread *thread, ompt_data_t *data) {
+  const void *code = data->ptr == task ? NULL : data->ptr;
+  struct tau_node *parent = thread->top->under;
+  if (data->value & OF_TARGET) {
+    const struct tau_node *maker = (void *)(uintptr_t)(data->value & ~OF_TARGET);
+    code = maker->kind == TAU_FRAME ? (void *)(~maker->key + 1) : NULL;
+    if (is_idle_helper(thread)) {
+      tau_close_through(thread, thread->top);
+      tau_work_for_host(maker);
+      parent = tau_copy_path(&thread->timers, maker);
+    }
+  }
+  if (code) parent = tau_child(&thread->timers, parent, TAU_FRAME, (uintptr_t)code - 1);
+  tau_open_loose(thread, tau_child(&thread->timers, parent, TAU_NAMED, (uintptr_t)task),
+                 (uintptr_t)data);
 }
 
 /* Either `next` starts inside `prior`, or `prior` gives way to the task that it started inside. */
@@ -178,10 +227,10 @@ static void on_task_schedule(ompt_data_t *prior, int status, ompt_data_t *next) 
   struct tau_frame *frame;
   if ((status == TASK_SWITCH || status == TASK_YIELD) && next->ptr &&
       !tau_find_anchor(thread, next)) {
-    const void *code = next->ptr == task ? NULL : next->ptr;
-    tau_open_loose(thread, at_line(thread, TAU_NAMED, task, code), (uintptr_t)next);
+    open_task(thread, next);
   } else if (prior && prior->ptr && (frame = tau_find_anchor(thread, prior))) {
     tau_close_through(thread, frame);
+    if (is_helper && thread->top == thread->frames) begin_idling(thread);
   }
   tau_release(thread);
 }
@@ -189,6 +238,7 @@ static void on_task_schedule(ompt_data_t *prior, int status, ompt_data_t *next) 
 static int initialize(ompt_lookup_t lookup, int device, ompt_data_t *tool_data) {
   (void)device, (void)tool_data;
   ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
+  runtime_code = lookup;
   set(ON_PARALLEL_BEGIN, (ompt_function_t)on_parallel_begin);
   set(ON_PARALLEL_END, (ompt_function_t)on_parallel_end);
   set(ON_IMPLICIT_TASK, (ompt_function_t)on_implicit_task);

@@ -3,9 +3,6 @@
  * processor. A GPU's times come from its maker's back end, whose calls nest in these. */
 #include "openmp/offload.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/clock.h"
@@ -15,14 +12,12 @@
 #include "core/thread.h"
 #include "device/device.h"
 
-#define GROUP "OpenMP target"
-#define CONSTRUCT(name) TAU_LABEL("OpenMP " name, GROUP)
 #define MAX_DEVICES 256
 
 enum device_kind { NO_DEVICE, ON_HOST, GPU };
 
 static _Atomic enum device_kind devices[MAX_DEVICES];
-static const char copy_call[] = CONSTRUCT("target memcpy");
+static const char copy_call[] = TAU_LABEL("OpenMP target memcpy", TAU_TARGET_GROUP);
 
 /* Of this thread. The runtime does one thing at a time in it. */
 static TAU_TLS struct {
@@ -30,44 +25,6 @@ static TAU_TLS struct {
   int device;
   uint64_t start_ticks, start_ns;
 } now_in;
-
-/* LLVM's record of a construct. Its text is ";file;function;line;column;;". */
-struct location {
-  int32_t reserved[4];
-  const char *text;
-};
-
-/* Of the call that is starting a kernel in this thread. */
-static TAU_TLS struct launch {
-  const struct location *location;
-  uintptr_t frame;
-} launch;
-
-#ifndef TAU_STATIC
-/* clang's debug information gives this call the first line of its function, so only the location
- * tells two constructs apart. */
-TAU_EXPORT int __tgt_target_kernel(const struct location *, int64_t, int32_t, int32_t, void *,
-                                   void *);
-int __tgt_target_kernel(const struct location *location, int64_t device, int32_t teams,
-                        int32_t threads, void *region, void *arguments) {
-  static void *_Atomic cache;
-  __typeof__(&__tgt_target_kernel) real = tau_library_symbol(&cache, "__tgt_target_kernel");
-  launch = (struct launch){location, (uintptr_t)__builtin_frame_address(0)};
-  int result = real(location, device, teams, threads, region, arguments);
-  launch = (struct launch){NULL, 0};
-  return result;
-}
-#endif
-
-static const char *target_label(void) {
-  const char *text = launch.location ? launch.location->text : NULL;
-  const char *function = text && *text ? strchr(text + 1, ';') : NULL;
-  const char *line = function ? strchr(function + 1, ';') : NULL;
-  if (!line || !atoi(line + 1)) return CONSTRUCT("target");
-  char file[PATH_MAX];
-  snprintf(file, sizeof file, "%.*s", (int)(function - text - 1), text + 1);
-  return tau_label("OpenMP target", GROUP, file, atoi(line + 1));
-}
 
 /* The host has a number too, but is never initialized as a device. */
 static enum device_kind kind_of(int device) {
@@ -79,24 +36,24 @@ static void on_device_initialize(int device, const char *type) {
     devices[device] = type && strncmp(type, "generic", strlen("generic")) == 0 ? ON_HOST : GPU;
 }
 
-static const char *construct_label(int kind) {
+static const char *construct_name(int kind) {
   switch (kind & ~TARGET_NOWAIT) {
-  case TARGET_ENTER_DATA: return CONSTRUCT("target enter data");
-  case TARGET_EXIT_DATA: return CONSTRUCT("target exit data");
-  case TARGET_UPDATE: return CONSTRUCT("target update");
-  default: return target_label();
+  case TARGET_ENTER_DATA: return "OpenMP target enter data";
+  case TARGET_EXIT_DATA: return "OpenMP target exit data";
+  case TARGET_UPDATE: return "OpenMP target update";
+  default: return "OpenMP target";
   }
 }
 
 static void on_target(int kind, int endpoint, int device) {
   if (endpoint & SCOPE_BEGIN) {
-    now_in.construct = construct_label(kind);
+    now_in.construct = tau_located_label(construct_name(kind));
     now_in.device = device;
     tau_start_call(now_in.construct, __builtin_frame_address(0));
     /* A kernel on the host has constructs of its own, whose paths go on from here. */
     struct tau_frame *timer = tau_self ? tau_self->top : NULL;
-    if (launch.frame && timer && timer->node->key == (uintptr_t)now_in.construct)
-      timer->limit = launch.frame;
+    if (tau_target_call_frame && timer && timer->node->key == (uintptr_t)now_in.construct)
+      timer->limit = tau_target_call_frame;
   }
   if (endpoint & SCOPE_END && now_in.construct) {
     tau_end_call(now_in.construct);

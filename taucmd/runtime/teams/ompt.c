@@ -5,15 +5,17 @@
 #include <stdlib.h>
 
 #include "core/store.h"
+#include "openmp/helpers.h"
 #include "teams/team.h"
 
 static const char owner;
+static ompt_lookup_t runtime_code;
 
 static void on_parallel_begin(ompt_data_t *task_data, const ompt_frame_t *task_frame,
                               ompt_data_t *data, unsigned size, int flags, const void *code) {
   (void)task_data, (void)flags;
   data->ptr = NULL;
-  if (tau_team_is_starting) return;
+  if (tau_team_is_starting || tau_opens_team_of_helpers(tau_self, (uintptr_t)runtime_code)) return;
   struct tau_team *team = calloc(1, sizeof *team + size * sizeof *team->workers);
   if (!team) return;
   team->size = size;
@@ -54,6 +56,7 @@ static void on_wait(int kind, int endpoint, ompt_data_t *data, ompt_data_t *task
 static int initialize(ompt_lookup_t lookup, int device, ompt_data_t *tool_data) {
   (void)device, (void)tool_data;
   ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
+  runtime_code = lookup;
   set(ON_PARALLEL_BEGIN, (ompt_function_t)on_parallel_begin);
   set(ON_PARALLEL_END, (ompt_function_t)on_parallel_end);
   set(ON_IMPLICIT_TASK, (ompt_function_t)on_implicit_task);

@@ -1,4 +1,5 @@
-/* Fills 1 MiB, maps 4 KiB, and waits for each of 3,000 kernels that do next to nothing. */
+/* Fills 1 MiB, maps 4 KiB, and waits for each of 3,000 kernels that do next to nothing. Its
+ * queue has no profiling. */
 #define CL_TARGET_OPENCL_VERSION 200
 #include <CL/cl.h>
 #include <stdio.h>
@@ -24,5 +25,11 @@ int main(void) {
     clFinish(queue);
   }
   int *x = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, 4096, 0, NULL, NULL, NULL);
-  printf("%d\n", *x);
+  cl_event event;
+  cl_ulong properties, start;
+  clEnqueueUnmapMemObject(queue, buffer, (seven = *x, x), 0, NULL, &event);
+  clFinish(queue);
+  clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+  int status = clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+  printf("%d, properties %d, status %d\n", seven, (int)properties, status);
 }
