@@ -48,7 +48,7 @@ build/node/installed: Makefile
 # From an ordinary install: an editable one slows every start of Python, the yardstick included.
 bench:
 	$(PYTHON) -m venv build/bench
-	rm -rf build/lib && build/bench/bin/pip install -q . selenium
+	rm -rf build/lib && build/bench/bin/pip install -q . selenium nvidia-nvtx-cu12
 	build/bench/bin/python benchmarks/run.py $(BENCH)
 
 # For a machine with an NVIDIA GPU and nvcc. It fetches nothing once .venv/test is made.

@@ -57,7 +57,9 @@ def _bisect(checkout: Path, seed: int) -> tuple[str, dict, float]:
         planted, started = _plant(random.Random(seed)), time.perf_counter()
         found = sh(f"tau trial bisect HEAD~{_COMMITS} HEAD --json --build '{_BUILD}' {_RUN}")
         os.chdir(checkout)
-        return planted, json.loads(found), time.perf_counter() - started
+    report, seconds = json.loads(found), time.perf_counter() - started
+    print(f"Bisect {seed + 1}: {report['verdict']} after {seconds:.0f} s.", file=sys.stderr)
+    return planted, report, seconds
 
 
 def bisecting(checkout: Path, count: int) -> Iterator[Row]:

@@ -15,10 +15,11 @@ from taucmd.analysis.bisection import Duel, Findings, Judgement, Step
 from taucmd.analysis.sequential import REFUTING_GAIN
 from taucmd.data.commits import Commit
 
-MOST_ROUNDS = 100  # of a duel
+MOST_ROUNDS = 400  # of a duel
 
-# For each attempt, the odds against a wrong step that decide it, and the most rounds that it gets.
-_ATTEMPTS = ((6, 15), (100, 40))
+# For each attempt: the odds against a wrong step that decide it, the most rounds that a step gets,
+# and the most for the duel at its end.
+_ATTEMPTS = ((6, 15, 60), (100, 40, 150), (1000, 120, MOST_ROUNDS))
 _ODDS_AGAINST_FALSE_BLAME = 200
 
 
@@ -78,10 +79,10 @@ class Search:
         """The last of the line is known to be slower than the first. Returns the last duel on this
         line, and the steps that led to it."""
         found = self._found
-        for odds, most_rounds in _ATTEMPTS:
+        for odds, most_rounds, most_of_duel in _ATTEMPTS:
             earlier, steps = self._narrow(line, odds, most_rounds)
             found.last = duel = self._duel(earlier, found.suspects[-1], _ODDS_AGAINST_FALSE_BLAME)
-            self._fight(duel)
+            self._fight(duel, most_of_duel)
             if found.is_explained_by(duel):
                 break
         if not found.is_explained_by(duel):
@@ -159,8 +160,8 @@ class Search:
         """Two commits that have raced before keep their rounds and their terms."""
         return self._duels.setdefault((earlier, later), Duel(earlier, later, self._margin, odds))
 
-    def _fight(self, duel: Duel) -> None:
-        while duel.judgement == "inconclusive" and len(duel.rounds) < MOST_ROUNDS:
+    def _fight(self, duel: Duel, most_rounds: int = MOST_ROUNDS) -> None:
+        while duel.judgement == "inconclusive" and len(duel.rounds) < most_rounds:
             duel.rounds.append(self._run_round([duel.earlier, duel.later]))
             self._show(duel)
 

@@ -56,7 +56,7 @@ def slow_from(number, ratio=1.05, broken=()):
     return seconds_of
 
 
-@pytest.mark.parametrize(("noise", "least_found"), [(0.01, 60), (0.02, 57), (0.05, 25)])
+@pytest.mark.parametrize(("noise", "least_found"), [(0.01, 60), (0.02, 57), (0.05, 55), (0.08, 35)])
 def test_five_percent_among_thirty_commits(noise, least_found):
     outcomes, runs = Counter(), []
     for seed in range(60):
