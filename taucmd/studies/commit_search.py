@@ -20,7 +20,7 @@ MOST_ROUNDS = 400  # of a duel
 # For each attempt: the odds against a wrong step that decide it, the most rounds that a step gets,
 # and the most for the duel at its end.
 _ATTEMPTS = ((6, 15, 60), (100, 40, 150), (1000, 120, MOST_ROUNDS))
-_ODDS_AGAINST_FALSE_BLAME = 200
+_ODDS_AGAINST_FALSE_BLAME = 200 * len(_ATTEMPTS)  # so 200 for all attempts together
 
 
 class UnusableError(Exception):
