@@ -10,7 +10,9 @@ _SYSTEM = re.compile(
 )
 _MATH = re.compile(r".*/libm[.-][^/]*")
 DEVICE_STUB = "__device_stub_"  # is in the names of what nvcc and hipcc make to launch a kernel
-_DEVICE_HEADERS = re.compile(r".*/(include/(sycl/|hip/|cuda_runtime\.h)|CL/(cl2?|opencl)\.hpp)")
+_DEVICE_HEADERS = re.compile(
+    r".*/(include/(sycl/|hip/(amd_detail/|hip_)|cuda_runtime\.h)|CL/(cl2?|opencl)\.hpp)"
+)
 _SYSTEM_HEADERS = re.compile(r"/usr/include/|.*/include/c\+\+/|.*/lib(64)?/(gcc|clang)/")
 _OPENMP = re.compile(r".*/lib(i?omp5?|gomp)[.-][^/]*")
 _OPENMP_LINKED_IN = ("GOMP_", "gomp_", "__kmp")

@@ -26,6 +26,11 @@ _REDUCTION = re.compile(r"^((Kokkos::Impl::)?Combined(FunctorReducer|ReductionFu
 _INTERPRETER = re.compile(r"/((lib)?python[\d.]*(\.so[\d.]*)?|lib(jvm|jli)\.so)$")
 
 
+def bare_name(name: str) -> str:
+    """What a parser of source and a reader of symbols both call a routine."""
+    return re.sub(r"<.*>", "", split_name(name)[0]).rpartition("::")[2]
+
+
 def _functor(name: str) -> str:
     """Kokkos wraps the functor of a reduction in templates, as their first argument."""
     inner, depth = _REDUCTION.sub("", name), 0

@@ -1,8 +1,6 @@
 """Where each node of the shared tree is in the named call tree."""
 
 import os
-import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +16,8 @@ from taucmd.data.functions import (
     Role,
 )
 from taucmd.data.lines import SharedWork, Site
-from taucmd.finishing.naming import TEAM_GROUP, Names
+from taucmd.finishing.device_calls import outside_runtime
+from taucmd.finishing.naming import TEAM_GROUP, Names, bare_name
 from taucmd.finishing.part import NO_NODE, Setup
 from taucmd.finishing.raw import FRAMES, THROTTLED, TIMERS, Kind
 from taucmd.finishing.shared_tree import Node
@@ -61,17 +60,6 @@ class Place(NamedTuple):
     work: SharedWork | None = None
     # If the last frames were the OpenMP runtime's, which are left out: what it was doing.
     in_runtime: Function | None = None
-
-
-def _bare(name: str) -> str:
-    """What a parser of source and a reader of symbols both call a routine."""
-    return re.sub(r"<.*>", "", split_name(name)[0]).rpartition("::")[2]
-
-
-def _launches(function: Function, stub: str) -> bool:
-    """nvcc gives each kernel a function of its name on the host, which only calls a stub."""
-    name = re.escape(_bare(function.name))
-    return libraries.DEVICE_STUB in stub and bool(re.search(rf"(\d|stub_){name}", stub))
 
 
 def _has_own_line(frame: Frame) -> bool:
@@ -148,7 +136,8 @@ class Places:
                 return self.of(parent.timer)  # The stacks inside it start from there again.
             function = stack[0].function
             if function.role == Role.DEVICE_CALL:
-                parent = self._outside_device_runtime(node.parent)
+                above, frames = outside_runtime(self.names, node.parent)
+                parent = self._place_frames(self.of(above), frames, is_script=False)
             if function.group in (TARGET_GROUP, TARGET_KERNEL_GROUP):
                 parent = _at_line_of(parent, function)
                 function = self._named_by_construct(parent, function)
@@ -158,28 +147,6 @@ class Places:
         ):
             return parent
         return self.child(parent, MARKERS.get(node.kind, _UNKNOWN))
-
-    def _outside_device_runtime(self, number: int) -> Place:
-        """Where the program entered it. The frames from there to a call of ours say nothing."""
-        outermost: tuple[int, Stack] | None = None  # a node, and the frames of the next one
-        callee = ""
-        for above, frames in self._frames_outwards(number):
-            function = frames[-1].function
-            if libraries.is_device_runtime(function) or _launches(function, callee):
-                outermost = above, frames[:-1]
-            elif libraries.is_programs_own(function):
-                break
-            callee = function.name
-        if not outermost:
-            return self.of(number)
-        return self._place_frames(self.of(outermost[0]), outermost[1], False)
-
-    def _frames_outwards(self, number: int) -> Iterator[tuple[int, Stack]]:
-        """For each frame up to a timer: the node above it, and the inlined frames from there."""
-        while self.nodes[number].kind == Kind.FRAME:
-            stack, number = self.names.stack(number), self.nodes[number].parent
-            for depth in range(len(stack), 0, -1):
-                yield number, stack[:depth]
 
     def _named_by_construct(self, parent: Place, function: Function) -> Function:
         """A target construct has no name but its place, and its kernel has none but that."""
@@ -264,8 +231,8 @@ class Places:
             return numbers.index(place.function) + 1
         if place.below != Kind.NAMED:
             return 0
-        name = _bare(routine_around(self.function_at(place)))
-        names = [_bare(frame.function.name) for frame in stack]
+        name = bare_name(routine_around(self.function_at(place)))
+        names = [bare_name(frame.function.name) for frame in stack]
         return names.index(name) + 1 if name in names else 1
 
     def _is_start_up(self, place: Place, name: str) -> bool:
