@@ -1,4 +1,4 @@
-/* One OpenMP region. Its first loop is even. In its second, thread 1 has 0.48 s and thread 0 none. */
+/* One OpenMP region. Its first loop is even. In its second, thread 1 has 0.48 s and thread 0 none, or with an argument 1.2 s each. */
 #include "spin.h"
 
 int main(int argc, char **argv) {
@@ -8,7 +8,7 @@ int main(int argc, char **argv) {
 #pragma omp for
       for (int i = 0; i < 10; i++) SPIN(0.004);
 #pragma omp for
-      for (int i = 0; i < 10; i++) SPIN(argc > 1 || i < 5 ? 0 : 0.024);
+      for (int i = 0; i < 10; i++) SPIN(argc > 1 ? 0.06 : i < 5 ? 0 : 0.024);
     }
   }
   return !argv;
