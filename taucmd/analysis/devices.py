@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from taucmd.analysis import events
+from taucmd.analysis.callers import call_and_caller
 from taucmd.data import libraries
+from taucmd.data.columns import sum_by
 from taucmd.data.events import Event
 from taucmd.data.functions import DEVICE_WORK, Function, Role
 from taucmd.data.profile import Profile
@@ -84,14 +86,6 @@ def use_of(profile: Profile) -> Use | None:
     )
 
 
-def _own_caller(profile: Profile, path: int) -> int | None:
-    while (path := int(profile.paths.parent[path])) >= 0:
-        function = int(profile.paths.function[path])
-        if libraries.is_programs_own(profile.functions[function]):
-            return function
-    return None
-
-
 def _idle_in_interface(profile: Profile, use: Use | None) -> float:
     """Over all devices. A call that is made once, as to compile, is no part of any launch."""
     if not use:
@@ -115,7 +109,7 @@ def launched(profile: Profile, metric: int, use: Use | None) -> list[Launched]:
     work = np.flatnonzero(np.isin(roles, list(DEVICE_WORK)) & (calls > 0) & (paths.parent >= 0))
     parents = paths.parent[work]
     started, started_seconds = (
-        np.bincount(parents, values[work], len(paths)) for values in (calls, inclusive)
+        sum_by(parents, values[work], len(paths)) for values in (calls, inclusive)
     )
     idle_for_each = _idle_in_interface(profile, use) / max(calls[work].sum(), 1)
     found = []
@@ -127,7 +121,7 @@ def launched(profile: Profile, metric: int, use: Use | None) -> list[Launched]:
             Launched(
                 int(paths.function[path]),
                 int(paths.function[parent]) if is_call else None,
-                _own_caller(profile, path),
+                call_and_caller(profile, path)[1],
                 float(calls[path]),
                 float(inclusive[path]),
                 float(max(beyond / started[parent], idle_for_each) * calls[path]),

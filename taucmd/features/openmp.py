@@ -19,6 +19,7 @@ from taucmd.features.feature import (
 from taucmd.settings.declaration import BOOLEAN, Setting, choice
 from taucmd.settings.target import Target
 from taucmd.toolchain import cache, compilers, executables, libgomp
+from taucmd.toolchain.executables import Executable
 
 _NAMES = ("libomp.so.5", "libomp.so", "libiomp5.so")
 _HAS_OMPT = re.compile(r"lib(omp|iomp5|nvomp|craymp)[.-]")
@@ -89,9 +90,8 @@ def _check_provides(libomp: Path, word: str) -> None:
         )
 
 
-def _stand_in(target: Target, command: list[str]) -> Path | None:
+def _stand_in(target: Target, found: dict[str, Executable]) -> Path | None:
     """The library to preload; None if the program has a runtime with OMPT of its own."""
-    found = executables.named_in(command)
     on_libgomp = [word for word in found if "libgomp.so.1" in found[word].libraries]
     if not on_libgomp:
         libraries = (name for executable in found.values() for name in executable.libraries)
@@ -102,9 +102,9 @@ def _stand_in(target: Target, command: list[str]) -> Path | None:
     return libomp
 
 
-def _libomp_of_offload(command: list[str]) -> str | None:
+def _libomp_of_offload(found: dict[str, Executable]) -> str | None:
     """If the program knows it by another name than libomp.so, as on Debian."""
-    for word, executable in executables.named_in(command).items():
+    for word, executable in found.items():
         if any(name.startswith("libomptarget") for name in executable.libraries):
             return executables.libraries_of(executables.path_of(word)).get("libomp.so.5")
     return None
@@ -122,9 +122,10 @@ def _folder_with_plain_name(libomp: str) -> Path:
 def _prepare(launch: Launch) -> None:
     if launch.measurement.openmp != "ompt":
         return
-    if launch.measurement.openmp_offload and (own := _libomp_of_offload(launch.command)):
+    found = executables.named_in(launch.command)
+    if launch.measurement.openmp_offload and (own := _libomp_of_offload(found)):
         launch.searched.append(str(_folder_with_plain_name(own)))
-    if libomp := _stand_in(launch.target, launch.command):
+    if libomp := _stand_in(launch.target, found):
         launch.preloaded.append(str(libomp))
         launch.variables["TAUCMD_LIBOMP"] = str(libomp)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from taucmd.analysis import limits, source
+from taucmd.analysis.callers import call_and_caller
 from taucmd.analysis.findings.evidence import (
     NOISE_SECONDS,
     SAVING,
@@ -58,17 +59,6 @@ def _hot_spot(run: Evidence) -> Iterator[Claim]:
     )
 
 
-def _callers(run: Evidence, path: int) -> tuple[int | None, int | None]:
-    """For a path that is off the CPU: the call that blocked, and the program's caller of it."""
-    paths, call = run.profile.paths, None
-    while (path := int(paths.parent[path])) >= 0:
-        function = int(paths.function[path])
-        if libraries.is_programs_own(run.profile.functions[function]):
-            return call, function
-        call = function if run.is_code[function] else call
-    return call, None
-
-
 def _blocked(run: Evidence) -> Iterator[Claim]:
     """Only first threads count: the others are often meant to wait, and to be waited for."""
     profile, least = run.profile, max(_ASLEEP * run.elapsed, NOISE_SECONDS)
@@ -86,7 +76,7 @@ def _blocked(run: Evidence) -> Iterator[Claim]:
             times[path] = 0
     if (time := times.sum()) < least:
         return
-    call, caller = _callers(run, int(times.argmax()))
+    call, caller = call_and_caller(profile, int(times.argmax()))
     where = ""
     if call is not None:
         where = f", most in {run.name(call)}"

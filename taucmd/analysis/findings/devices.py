@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from taucmd.analysis import devices
 from taucmd.analysis.findings.evidence import SAVING, Claim, Evidence, Figures, file_and_line
-from taucmd.analysis.wording import seconds
+from taucmd.analysis.wording import counted, seconds
 from taucmd.data.functions import Role
 
 _BUSY, _IDLE = 0.5, 0.2  # shares of the run
@@ -47,8 +47,8 @@ def _copies(run: Evidence, used: _Devices) -> Iterator[Claim]:
     if top:
         times = round(top.times / used.count)
         text += (
-            f" The longest, with {seconds(top.seconds / used.count)} in {times:,} "
-            f"{'call' if times == 1 else 'calls'}, is {run.name(top.function)}{_origin(run, top)}."
+            f" The longest, with {seconds(top.seconds / used.count)} in {counted(times, 'call')}, "
+            f"is {run.name(top.function)}{_origin(run, top)}."
         )
     remedy = f"Keeping the data there could save up to {SAVING}."
     yield Claim("device_copies", text, used.figures, remedy, exposed, top.caller if top else None)

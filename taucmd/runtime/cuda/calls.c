@@ -63,6 +63,11 @@ const struct tau_node *tau_cuda_caller(uint32_t number) {
   return node;
 }
 
+/* From CUDA 13 on, <<< >>> calls __cudaLaunchKernel. It keeps its old name here. */
+static const char *label_of(const char *name) {
+  return tau_label(name + strspn(name, "_"), "CUDA", NULL, 0);
+}
+
 void tau_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                       const CUpti_CallbackData *call) {
   enum interface interface = domain == domains[RUNTIME] ? RUNTIME : DRIVER;
@@ -78,9 +83,7 @@ void tau_cuda_on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
   /* A program that starts work through the driver itself has that call timed in any case. */
   *is_timed = is_asked[interface] || !open_calls;
   if (*is_timed) {
-    /* From CUDA 13 on, <<< >>> calls __cudaLaunchKernel. It keeps its old name here. */
-    const char *name = call->functionName + strspn(call->functionName, "_");
-    if (!function->label) function->label = tau_label(name, "CUDA", NULL, 0);
+    if (!function->label) function->label = label_of(call->functionName);
     open_calls++;
     tau_start_call(function->label, __builtin_frame_address(0));
   }
