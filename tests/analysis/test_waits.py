@@ -46,6 +46,17 @@ def test_each_kind_is_charged_to_its_cause(work, case, kind, call, waiting):
     assert trace["critical_path"][0]["function"] == "culprit"
 
 
+@pytest.mark.parametrize("flags", [("--compiler-inst", "--sample", "F"), ()])
+def test_the_cause_is_not_the_work_that_comes_last(work, flags):
+    work.ask("target", "edit", "--mpi-cc", "mpicc.openmpi")
+    work.measure("--trace", *flags)
+    work.instrument("mpicc.openmpi", "waits.c", "-w", "-g")
+    shown = work.trial("mpirun.openmpi", "-np", 2, "./app", "covered")
+    cause = shown["trace"]["causes"][0]
+    assert (cause["rank"], cause["path"][:2]) == (1, ["main", "culprit"])
+    assert cause["seconds"] == pytest.approx(0.1, rel=0.3)
+
+
 def test_without_a_trace_the_fix_is_named(work):
     work.build("gcc", "calls.c")
     work.trial("./app", "10")

@@ -11,6 +11,11 @@ KEEP void culprit(void) {
   __asm__("");
 }
 
+KEEP void common(void) {
+  usleep(20000);
+  __asm__("");
+}
+
 int main(int argc, char **argv) {
   int rank;
   MPI_Comm reversed, twin;
@@ -32,6 +37,8 @@ int main(int argc, char **argv) {
       if (rank == 0) MPI_Issend(large, sizeof large, MPI_BYTE, 1, 0, MPI_COMM_WORLD, requests);
       if (rank == 0) MPI_Wait(requests, MPI_STATUS_IGNORE);
       if (rank == 1) MPI_Recv(large, sizeof large, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    } else if (!strcmp(argv[1], "covered")) { /* rank 0 waits while rank 1 does what both do */
+      common();
     } else if (!strcmp(argv[1], "root")) {
       MPI_Bcast(large, 8, MPI_BYTE, 0, reversed);
     } else { /* a chain: rank 0 waits for rank 2, which waits for rank 1 */

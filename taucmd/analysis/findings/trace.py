@@ -28,7 +28,7 @@ def _own_functions(profile: Profile) -> Ints:
 
 def _name(run: Evidence, function: int) -> str:
     if run.profile.functions[function].role == Role.ROOT:
-        return "code without a timer or a sample"
+        return "work that the trace cannot name"
     return run.name(function)
 
 

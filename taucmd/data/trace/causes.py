@@ -1,179 +1,116 @@
 """What made ranks wait, and the critical path.
 
-A wait is charged to what the awaited thread ran meanwhile. Where that one was waiting too, the
-charge passes on to the thread that it waited for. Inside a timer, samples share the charge out.
+A wait is charged to what the late thread did more of than the one that waited, since the two last
+met. So work that both do is not blamed for coming last.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from taucmd.concurrency import side_by_side
 from taucmd.data import intervals
-from taucmd.data.columns import Flags, Floats, Ints, sum_by
-from taucmd.data.numbering import stable_order
-from taucmd.data.trace.blocks import SAMPLE
+from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.functions import Role
+from taucmd.data.trace.critical_path import CriticalPath
+from taucmd.data.trace.delays import Delays
 from taucmd.data.trace.shares import NO_WAIT, Causes, Shares, WaitKind
-from taucmd.data.trace.states import Spans, spans
+from taucmd.data.trace.states import spans
 from taucmd.data.trace.trace import Trace
-from taucmd.data.trace.waits import Waits, find_waits
+from taucmd.data.trace.waits import ByThread, Waits, find_waits
 from taucmd.data.trace.weights import Weight
+from taucmd.data.trace.work import Tally, Work, excess
 from taucmd.progress import tracked
 
 _DOING = "Finding what ranks waited for"
-_MAX_HANDOVERS = 32
-_NEGLIGIBLE = 1e-4  # of all waiting
-_DOUBLINGS = 4  # The critical path is first followed 16 waits at a time.
+_MOST_COMPARED = 3  # A late thread is compared with those that waited the most for it.
 
 
-def _shares(thread: int, kind: int, by_path: Floats) -> Shares:
-    paths = np.flatnonzero(by_path).astype(np.int32)
+class _Debtor(NamedTuple):
+    thread: int
+    kind: int  # of the waiting that it caused
+
+
+class _Side(NamedTuple):
+    """Of a comparison: the times in which one thread's work counts."""
+
+    debtor: _Debtor
+    rows: Ints  # of waits
+    weights: Floats
+
+
+class _Blame:
+    """How many seconds each thread answers for, and which work is to be compared for that."""
+
+    def __init__(self, by: ByThread, counted: Ints | None) -> None:
+        self._by, waits = by, by.waits
+        self.seconds: dict[_Debtor, float] = {}
+        self.sides: defaultdict[int, list[_Side]] = defaultdict(list)  # by thread
+        if not len(waits):
+            return
+        delays = Delays(by)
+        self._since = delays.since
+        for kind in np.flatnonzero(np.bincount(waits.kind)).tolist():
+            weights = (waits.kind == kind).astype(np.float64)
+            if counted is not None:
+                weights *= intervals.overlaps(waits.start, waits.end, counted)
+                weights /= waits.end - waits.start
+            total, unexplained = delays.passed_on(weights)
+            for thread in by.causers:
+                rows = by.caused(thread)
+                rows = rows[total[rows] + unexplained[rows] > 1e-9]
+                owed = delays.owed(rows, total[rows], unexplained[rows])
+                if owed.seconds.any():
+                    self._add(_Debtor(thread, kind), rows, *owed)
+
+    def _add(
+        self, debtor: _Debtor, rows: Ints, seconds: Floats, compared: Floats, own: Floats
+    ) -> None:
+        self.seconds[debtor] = float(seconds.sum())
+        waiters = self._by.waits.thread[rows]
+        by_waiter = sum_by(waiters, seconds, 0)
+        chosen = np.argsort(-by_waiter, kind="stable")[:_MOST_COMPARED]
+        is_used = np.isin(waiters, chosen) & (own > 0)
+        self.sides[debtor.thread].append(_Side(debtor, rows[is_used], own[is_used]))
+        for waiter in chosen.tolist():
+            if (is_used := (waiters == waiter) & (compared > 0)).any():
+                self.sides[waiter].append(_Side(debtor, rows[is_used], compared[is_used]))
+
+    def weight_of(self, thread: int, side: _Side) -> Weight:
+        """Each of the two threads has worked until it came to the call."""
+        waits = self._by.waits
+        came = waits.end if thread == side.debtor.thread else waits.start
+        return Weight(self._since[side.rows], came[side.rows], side.weights)
+
+
+def _shares(thread: int, kind: int, paths: Ints, seconds: Floats) -> Shares:
+    paths = paths.astype(np.int32)
     threads, kinds, counts = (np.full_like(paths, value) for value in (thread, kind, 0))
-    return Shares(threads, paths, by_path[paths], kinds, counts)
+    return Shares(threads, paths, seconds, kinds, counts)
 
 
-class _ByThread:
-    """Finds a thread's own waits, and those that it caused."""
-
-    def __init__(self, waits: Waits, threads: int) -> None:
-        self.waits, self._by_cause = waits, stable_order(waits.cause).astype(np.int32)
-        self._own_starts, self._caused_starts = (
-            np.append(0, np.cumsum(np.bincount(column, minlength=threads)))
-            for column in (waits.thread, waits.cause)
-        )
-        self.causers = np.flatnonzero(np.diff(self._caused_starts)).tolist()
-
-    def own(self, thread: int) -> slice:
-        return slice(*self._own_starts[thread : thread + 2].tolist())
-
-    def caused(self, thread: int) -> Ints:
-        return self._by_cause[self._caused_starts[thread] : self._caused_starts[thread + 1]]
-
-    def weight_of(self, rows: Ints, weights: Floats) -> Weight:
-        return Weight(self.waits.start[rows], self.waits.end[rows], weights)
+def _charged(trace: Trace, debtor: _Debtor, seconds: float, work: Work) -> Shares:
+    """If no call path is clear, the root has it all."""
+    forest = trace.profile.paths.forest
+    by_path = excess(forest, work)
+    if not by_path.any():
+        by_path[np.argmin(forest.parent)] = 1
+    paths = np.flatnonzero(by_path)
+    return _shares(*debtor, paths, seconds * by_path[paths] / by_path.sum())
 
 
-class _Blame(NamedTuple):
-    """On one thread, for one kind of waiting."""
-
-    rows: Ints  # waits that it caused
-    weights: Floats  # for how many threads' waiting each of those answers
-    handed_on: Shares  # how much of that fell into its own waits, by their paths
-
-
-def _blame(by: _ByThread, kind: WaitKind) -> dict[int, _Blame]:
-    waits = by.waits
-    negligible = _NEGLIGIBLE * float((waits.end - waits.start).sum())
-    total, handed_on = (waits.kind == kind).astype(np.float64), np.zeros(len(waits))
-
-    def hand_on(weights: Floats, passed: Floats, thread: int) -> float:
-        rows, own = by.caused(thread), by.own(thread)
-        if own.stop == own.start or not len(rows := rows[weights[rows] > 0]):
-            return 0
-        areas = by.weight_of(rows, weights[rows]).over(waits.start[own], waits.end[own])
-        hit = own.start + np.flatnonzero(areas)
-        areas = areas[hit - own.start]
-        handed_on[hit] += areas
-        passed[hit] = areas / (waits.end[hit] - waits.start[hit])
-        return float(areas.sum())
-
-    weights = total
-    for _ in range(_MAX_HANDOVERS):
-        passed = np.zeros(len(waits))
-        if sum(map(partial(hand_on, weights, passed), by.causers)) <= negligible:
-            break
-        total, weights = total + passed, passed
-    found = {}
-    for thread in by.causers:
-        rows, own = by.caused(thread), by.own(thread)
-        if len(rows := rows[total[rows] > 0]):
-            by_path = sum_by(waits.path[own], handed_on[own], 0) / 1e9
-            found[thread] = _Blame(rows, total[rows], _shares(thread, kind, by_path))
-    return found
-
-
-def _chain(earlier: Ints, start: int) -> Flags:
-    """Which waits are reached from one, if each leads to an `earlier` one, and the last to -1."""
-    step = np.append(earlier, np.int32(-1))
-    leap = step
-    for _ in range(_DOUBLINGS):
-        leap = leap[leap]
-    landings, leaps, wait = bytearray(len(step)), leap.data, start
-    while wait >= 0 and not landings[wait]:
-        landings[wait], wait = 1, leaps[wait]
-    is_reached = np.frombuffer(landings, bool)
-    reached: Ints = np.flatnonzero(is_reached)
-    for _ in range(2**_DOUBLINGS - 1):
-        reached = step[reached]
-        is_reached[reached] = True
-    return is_reached[:-1]
-
-
-class _CriticalPath:
-    """Back from the last communication: each wait leads to the thread that ended it."""
-
-    def __init__(self, by: _ByThread, first: int, last: int, last_thread: int) -> None:
-        self._by, self._first, self._last, self.last_thread = by, first, last, last_thread
-        waits = by.waits
-        # For each wait, the latest one that its cause had come out of before.
-        self._earlier = np.empty(len(waits), np.int32)
-        for thread in by.causers:
-            rows = by.caused(thread)
-            self._earlier[rows] = self._latest(thread, waits.end[rows])
-        self._start = int(self._latest(last_thread, np.array([last + 1]))[0])
-        self._is_on_it = _chain(self._earlier, self._start)
-
-    def _latest(self, thread: int, before: Ints) -> Ints:
-        own = self._by.own(thread)
-        count = np.searchsorted(self._by.waits.end[own], before)
-        return np.where(count > 0, own.start + count - 1, -1)
-
-    def weight_on(self, thread: int, wanted: Ints | None) -> Weight | None:
-        rows = self._by.caused(thread)
-        rows = rows[self._is_on_it[rows]]
-        earlier, ends = self._earlier[rows], self._by.waits.end[rows]
-        if thread == self.last_thread:
-            earlier, ends = np.append(earlier, self._start), np.append(ends, self._last)
-        if not len(ends):
-            return None
-        starts = self._by.waits.end[earlier] if len(self._is_on_it) else np.zeros_like(ends)
-        starts[earlier < 0] = self._first
-        if wanted is not None:
-            _, starts, ends = intervals.pieces(starts, ends, wanted)
-        return Weight(starts, ends, np.broadcast_to(1.0, len(ends))) if len(ends) else None
-
-
-class _Charge:
-    """One weight, added up over one thread's spans and samples."""
-
-    def __init__(self, weight: Weight, paths: int) -> None:
-        self._weight, self.by_timer = weight, np.zeros(paths)  # in seconds
-        self._votes: list[tuple[Ints, Ints, Floats]] = []  # timers, paths and weights of samples
-
-    def add(self, part: Spans) -> None:
-        levels, areas = self._weight.along(part.bounds)
-        self.by_timer += sum_by(part.path, areas, len(self.by_timer)) / 1e9
-        samples = np.flatnonzero(part.block.kind == SAMPLE)
-        samples = samples[levels[samples + 1] > 1e-6]
-        self._votes.append((part.path[samples], part.block.item[samples], levels[samples + 1]))
-
-    def by_path(self) -> Floats:
-        count, seconds = len(self.by_timer), np.where(self.by_timer > 1e-9, self.by_timer, 0)
-        timers, paths, votes = map(np.concatenate, zip(*self._votes, strict=True))
-        in_timer = sum_by(timers, votes, count)
-        sampled = sum_by(paths, seconds[timers] * votes / in_timer[timers], count)
-        return np.where(in_timer > 0, 0, seconds) + sampled
-
-
-def _where_waited(by: _ByThread, threads: int) -> Iterator[Shares]:
+def _where_waited(waits: Waits, threads: int, counted: Ints | None) -> Iterator[Shares]:
+    if counted is not None:
+        rows, starts, ends = intervals.pieces(waits.start, waits.end, counted)
+        waits = replace(waits.where(rows), start=starts, end=ends)
+    bounds = np.searchsorted(waits.thread, np.arange(threads + 1)).tolist()
     for thread in range(threads):
-        waits = by.waits.where(by.own(thread))
-        cells = waits.path.astype(np.int64) * len(WaitKind) + waits.kind
-        counts, seconds = np.bincount(cells), sum_by(cells, waits.end - waits.start, 0) / 1e9
+        own = waits.where(slice(*bounds[thread : thread + 2]))
+        cells = own.path.astype(np.int64) * len(WaitKind) + own.kind
+        counts, seconds = np.bincount(cells), sum_by(cells, own.end - own.start, 0) / 1e9
         used = np.flatnonzero(counts)
         paths, kinds = np.divmod(used.astype(np.int32), len(WaitKind))
         yield Shares(np.full_like(paths, thread), paths, seconds[used], kinds, counts[used])
@@ -182,29 +119,41 @@ def _where_waited(by: _ByThread, threads: int) -> Iterator[Shares]:
 def causes_in(trace: Trace) -> Causes:
     if not trace.transfer_counts.any():
         return Causes(*[Shares.largest_first([])] * 3)
-    threads, paths = len(trace.profile.threads), len(trace.profile.paths)
+    profile, paths = trace.profile, len(trace.profile.paths)
     found, extent = find_waits(trace)
-    critical = _CriticalPath(by := _ByThread(found, threads), *extent)
-    involved = sorted({*by.causers, critical.last_thread})
-    if trace.intervals is not None:
-        rows, starts, ends = intervals.pieces(found.start, found.end, trace.intervals)
-        by = _ByThread(replace(found.where(rows), start=starts, end=ends), threads)
-    blame = {kind: _blame(by, kind) for kind in WaitKind if (by.waits.kind == kind).any()}
+    by = ByThread(found, len(profile.threads))
+    critical, blame = CriticalPath(by, *extent), _Blame(by, trace.intervals)
+    starts_mpi = profile.has_role([Role.MPI_START_OR_END])[profile.paths.function]
 
-    def charged_to(thread: int) -> list[Shares]:
-        charges: dict[int, _Charge] = {}
-        for kind, on_threads in blame.items():
-            if own := on_threads.pop(thread, None):
-                charges[kind] = _Charge(by.weight_of(own.rows, own.weights), paths)
-                charges[kind].by_timer[own.handed_on.item] -= own.handed_on.seconds
-        if weight := critical.weight_on(thread, trace.intervals):
-            charges[NO_WAIT] = _Charge(weight, paths)
+    def work_of(thread: int) -> tuple[list[Work], Work | None]:
+        """For each of its sides, and on the critical path."""
+        tallies = [Tally(blame.weight_of(thread, side), paths) for side in blame.sides[thread]]
+        weight = critical.weight_on(thread, trace.intervals)
+        on_path = Tally(weight, paths) if weight else None
         for part in spans(trace.each_block(_DOING, [thread], with_transfers=False)):
-            for charge in charges.values():
-                charge.add(part)
-        return [_shares(thread, kind, charge.by_path()) for kind, charge in charges.items()]
+            # Ranks first meet where MPI starts.
+            early = part.path[: np.searchsorted(part.start, extent.first)]
+            first = int(np.flatnonzero(starts_mpi[early]).max(initial=-1)) + 1
+            for tally in tallies:
+                tally.add(part, first)
+            if on_path:
+                on_path.add(part)
+        for tally in tallies:
+            tally.leave_out(found.where(by.own(thread)))
+        return [tally.work() for tally in tallies], on_path.work() if on_path else None
 
-    waits = Shares.largest_first(_where_waited(by, threads))
-    by_thread = tracked(side_by_side(charged_to, involved), len(involved), _DOING)
-    shares = Shares.largest_first(chain.from_iterable(by_thread))
-    return Causes(waits, shares.where(shares.kind != NO_WAIT), shares.where(shares.kind == NO_WAIT))
+    threads = sorted({*by.causers, *blame.sides, critical.last_thread})
+    compared: defaultdict[_Debtor, list[Work]] = defaultdict(list)
+    critical_path = []
+    by_thread = tracked(side_by_side(work_of, threads), len(threads), _DOING)
+    for thread, (of_sides, on_path) in zip(threads, by_thread, strict=True):
+        for side, work in zip(blame.sides[thread], of_sides, strict=True):
+            compared[side.debtor].append(work if thread == side.debtor.thread else work.negated())
+        if on_path:
+            critical_path.append(_shares(thread, NO_WAIT, on_path.path, on_path.seconds))
+    causes = (
+        _charged(trace, debtor, seconds, Work.joined(compared[debtor]))
+        for debtor, seconds in blame.seconds.items()
+    )
+    waits = _where_waited(found, len(profile.threads), trace.intervals)
+    return Causes._make(map(Shares.largest_first, (waits, causes, critical_path)))

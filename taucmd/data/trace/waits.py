@@ -7,6 +7,7 @@ import numpy as np
 
 from taucmd.data.columns import Columns, Ints
 from taucmd.data.functions import Role
+from taucmd.data.numbering import stable_order
 from taucmd.data.trace import matching
 from taucmd.data.trace.blocks import COLLECTIVE, RECEIVE, SEND, SEND_DONE
 from taucmd.data.trace.matching import rows_where
@@ -29,6 +30,25 @@ class Waits(Columns):
     kind: Ints
     path: Ints
     cause: Ints  # a thread
+
+
+class ByThread:
+    """Finds a thread's own waits, and those that it caused."""
+
+    def __init__(self, waits: Waits, threads: int) -> None:
+        self.waits, self._by_cause = waits, stable_order(waits.cause).astype(np.int32)
+        self._own_starts, self._caused_starts = (
+            np.concatenate([[0], np.cumsum(np.bincount(column, minlength=threads))])
+            for column in (waits.thread, waits.cause)
+        )
+        self.waiters = np.flatnonzero(np.diff(self._own_starts)).tolist()
+        self.causers = np.flatnonzero(np.diff(self._caused_starts)).tolist()
+
+    def own(self, thread: int) -> slice:
+        return slice(*self._own_starts[thread : thread + 2].tolist())
+
+    def caused(self, thread: int) -> Ints:
+        return self._by_cause[self._caused_starts[thread] : self._caused_starts[thread + 1]]
 
 
 class Extent(NamedTuple):
@@ -72,7 +92,9 @@ def _longest_of_each_call(waits: Waits) -> Waits:
         return waits
     order = np.lexsort((waits.end, waits.start, waits.thread))
     starts = waits.start[order]
-    return waits.where(order[np.append(~is_same_thread | (starts[1:] != starts[:-1]), True)])
+    return waits.where(
+        order[np.concatenate([~is_same_thread | (starts[1:] != starts[:-1]), [True]])]
+    )
 
 
 def find_waits(trace: Trace) -> tuple[Waits, Extent]:

@@ -17,8 +17,8 @@ class _Steps:
             times, weights = times[order], weights[order]
         self._times, self._weights = times, weights
         # The level is kept only before each stride of steps.
-        self._levels = np.append(
-            0, np.add.reduceat(weights, np.arange(0, len(times), _STRIDE)).cumsum()
+        self._levels = np.concatenate(
+            [[0], np.add.reduceat(weights, np.arange(0, len(times), _STRIDE)).cumsum()]
         )
 
     def within(self, start: int, end: int) -> tuple[float, Ints, Floats]:
