@@ -8,6 +8,7 @@ import numpy as np
 
 from taucmd.analysis.named_functions import functions_named
 from taucmd.analysis.rhythms import Rhythm, in_step_with, rhythms_of
+from taucmd.analysis.step_bounds import Bounds, Place
 from taucmd.analysis.step_rhythm import steady_rhythms
 from taucmd.analysis.timers import Timer, timers_of
 from taucmd.data import intervals
@@ -20,8 +21,6 @@ from taucmd.progress import tracked
 
 _RANKS_TRIED = 2  # The first may only hand out work.
 _MOST_LISTED = 8
-_FEW = 5  # steps at each end, whose gaps are like that before the first and after the last
-_LONGEST_OUTER_GAP = 3  # times that of those steps
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,8 @@ class Steps:
     ends: Ints  # of those steps
     thread: int  # of the axis
     rhythm: Rhythm
-    ends_with_call: bool  # If not, a step starts with a call.
-    marker: int  # the function of that call
+    place: Place
+    marker: int  # the function of the call that is there
     others: list[Rhythm] = field(default_factory=list)
     counted: Floats | None = None  # the nanoseconds of each group, if not all of them count
 
@@ -75,87 +74,13 @@ class Steps:
         )
 
 
-def _at_every_step(timer: Timer, burst: int, is_last: bool) -> Marks:
-    """The marks of the first or of the last call of each burst, numbered by their step."""
-    marks = timer.marks
-    marks = marks.where(marks.number % burst == (0 if is_last else 1) % burst)
-    return Marks(marks.thread, marks.node, (marks.number - 1) // burst + 1, marks.start, marks.end)
-
-
-class _Bounds:
-    """Between the last call of one step and the first of the next there is a gap, in which the
-    program may do most of its work. That belongs to the next step if it also comes before the first
-    step, and to the same step if it also comes after the last."""
-
-    def __init__(self, axis: Axis, thread: int, course: Course, rhythm: Rhythm) -> None:
-        self._course, self._count = course, rhythm.count
-        self._period = int(axis.extents.sampling_period[thread])
-        self._life = int(axis.extents.start[thread]), int(axis.extents.end[thread])
-        self.first_timer = rhythm.timers[0]
-        self.last_timer = max(rhythm.timers, key=lambda timer: timer.marks.end[0])
-        self._first = _at_every_step(self.first_timer, rhythm.burst, False)
-        self._last = _at_every_step(self.last_timer, rhythm.burst, True)
-        self._start, self._end = (
-            self._time(self._first, "start", 1),
-            self._time(self._last, "end", self._count),
-        )
-        # The stays of a gap's work are known by their call paths.
-        targets, stays = axis.plan.targets, course.stays
-        self._paths = targets.path[stays.node]
-        in_loop = (stays.start >= self._start) & (stays.end <= self._end)
-        self._is_the_loops = np.isin(self._paths, self._paths[in_loop]) | (self._paths < 0)
-        self.head, self.tail = self._head(), self._tail()
-
-    def _time(self, marks: Marks, side: str, number: int) -> int:
-        """Outside the marks, calls are taken to go on at the rate of the nearest ones."""
-        times, numbers = getattr(marks, side), marks.number
-        if len(marks) > 1 and not numbers[0] <= number <= numbers[-1]:
-            near, next_one = (0, 1) if number < numbers[0] else (-1, -2)
-            rate = (times[next_one] - times[near]) / (numbers[next_one] - numbers[near])
-            return int(np.clip(times[near] + rate * (number - numbers[near]), *self._life))
-        return int(np.interp(number, numbers, times))
-
-    def _usual_gap(self, steps: range) -> int:
-        gaps = [
-            self._time(self._first, "start", step + 1) - self._time(self._last, "end", step)
-            for step in steps
-            if 1 <= step < self._count
-        ]
-        return max(int(np.median(gaps)), 0) if gaps else 0
-
-    def _outer_gap(self, usual: int, room: int, of_the_loop: int) -> int:
-        """Samples cannot tell a short gap, which is then taken to be like the others."""
-        if usual < 2 * self._period:
-            return min(usual, room)
-        return max(min(of_the_loop, room, _LONGEST_OUTER_GAP * usual), 0)
-
-    def _head(self) -> int:
-        stays, marks = self._course.stays, self._course.marks
-        room = self._start - int(marks.end[marks.end <= self._start].max(initial=self._life[0]))
-        foreign = stays.end[~self._is_the_loops & (stays.end <= self._start)]
-        of_the_loop = self._start - int(foreign.max(initial=self._life[0]))
-        return self._outer_gap(self._usual_gap(range(1, _FEW)), room, of_the_loop)
-
-    def _tail(self) -> int:
-        stays, marks = self._course.stays, self._course.marks
-        room = int(marks.start[marks.start >= self._end].min(initial=self._life[1])) - self._end
-        foreign = stays.start[~self._is_the_loops & (stays.end > self._end)]
-        of_the_loop = int(foreign.min(initial=self._life[1])) - self._end
-        return self._outer_gap(
-            self._usual_gap(range(self._count - _FEW, self._count)), room, of_the_loop
-        )
-
-    def ends(self, with_call: bool) -> tuple[Ints, Ints]:
-        """The numbers of some steps, and their ends."""
-        if with_call:
-            numbers, times = self._last.number, self._last.end
-            start, end = self._start - self.head, self._end
-        else:
-            numbers, times = self._first.number - 1, self._first.start
-            start, end = self._start, self._end + self.tail
-        is_inner = (numbers > 0) & (numbers < self._count)
-        ends = np.maximum.accumulate(np.concatenate([[start], times[is_inner], [end]]))
-        return np.concatenate([[0], numbers[is_inner], [self._count]]), ends
+def _place_of_calls(profile: Profile, axis: Axis, bounds: Bounds) -> Place:
+    if bounds.has_both_gaps and not axis.step_name:
+        return Place.BETWEEN
+    if abs(bounds.head - bounds.tail) > max(bounds.head, bounds.tail) / 2:
+        return Place.END if bounds.head > bounds.tail else Place.START
+    # A step works, and then communicates.
+    return Place.END if profile.functions[bounds.last_timer.function].is_mpi else Place.START
 
 
 def _steps(
@@ -164,15 +89,12 @@ def _steps(
     thread: int,
     course: Course,
     found: list[Rhythm],
-    with_call: bool | None = None,
+    place: Place | None = None,
 ) -> Steps:
-    bounds = _Bounds(axis, thread, course, found[0])
-    if with_call is None and abs(bounds.head - bounds.tail) > max(bounds.head, bounds.tail) / 2:
-        with_call = bounds.head > bounds.tail
-    elif with_call is None:  # A step works, and then communicates.
-        with_call = profile.functions[bounds.last_timer.function].is_mpi
-    marker = bounds.last_timer if with_call else bounds.first_timer
-    return Steps(*bounds.ends(with_call), thread, found[0], with_call, marker.function, found[1:])
+    bounds = Bounds(profile, axis, thread, course, found[0])
+    place = place or _place_of_calls(profile, axis, bounds)
+    marker = bounds.first_timer if place == Place.START else bounds.last_timer
+    return Steps(*bounds.ends(place), thread, found[0], place, marker.function, found[1:])
 
 
 def _from_slices(course: Course, start: int, timers: list[Timer]) -> Timer:
@@ -181,7 +103,7 @@ def _from_slices(course: Course, start: int, timers: list[Timer]) -> Timer:
     is_own = np.isin(changes.node, [timer.node for timer in timers]) & (changes.counter == TIME)
     calls = np.bincount(changes.slice[is_own], changes.calls[is_own], len(ends)).astype(np.int64)
     used, none = np.flatnonzero(calls), np.zeros(np.count_nonzero(calls), np.int64)
-    numbers, starts = (np.cumsum(calls) - calls + 1)[used], np.append(start, ends)[used]
+    numbers, starts = (np.cumsum(calls) - calls + 1)[used], np.concatenate([[start], ends])[used]
     marks = Marks(none, none, numbers, starts, starts + (ends[used] - starts) // calls[used])
     return replace(timers[0], calls=int(calls.sum()), marks=marks)
 
@@ -272,7 +194,7 @@ def time_within(axis: Axis, steps: Steps) -> Steps:
     if axis.on_paths is None:
         return steps
     [(_, course)] = axis.courses(np.array([steps.thread]))
-    targets, is_inside = axis.plan.targets, np.append(axis.on_paths, False)
+    targets, is_inside = axis.plan.targets, np.concatenate([axis.on_paths, [False]])
     paths = np.where(targets.path >= 0, targets.path, targets.path[targets.timer])
     is_outermost = is_inside[paths] & ~is_inside[paths[targets.caller]]
     marks = course.marks.where(is_outermost[course.marks.node])
@@ -305,6 +227,6 @@ def on_each_rank(
         if len(own) == len(nodes):
             own.sort(key=lambda timer: timer.marks.start[0])
             found = [Rhythm(own, own, steps.rhythm.burst)]
-            alike = _steps(profile, axis, thread, course, found, steps.ends_with_call)
+            alike = _steps(profile, axis, thread, course, found, steps.place)
             times[rank] = alike.end_of(np.array([first - 1, last]))
     return times[profile.rank_of, 0], times[profile.rank_of, 1]

@@ -69,6 +69,13 @@ def finding(shown, kind):
     return found
 
 
+def test_a_call_that_is_only_between_steps_leaves_none_out(work):
+    assert len(run(work, "between")["steps"]) == 24
+    assert work.show("--steps", "24").function("advance")["inclusive"] > 0.03
+    assert len(work.show("--step-at", "MPI_Barrier")["steps"]) == 23
+    assert len(run(work, "halves")["steps"]) == 24
+
+
 def test_steps_are_counted_and_narrow_the_profile(work):
     shown = run(work, "steady")
     assert [step["number"] for step in shown["steps"]] == list(range(1, 25))

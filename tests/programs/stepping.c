@@ -9,6 +9,7 @@
 
 KEEP void prepare(void) { SPIN(0.3); }
 KEEP void relax(void) { SPIN(0.02); }
+KEEP void advance(void) { SPIN(0.06); }
 KEEP void search(int step) { SPIN(0.005 * step); }
 KEEP void checkpoint(void) { SPIN(0.6); }
 
@@ -46,6 +47,17 @@ int main(int count, char **words) {
   if (!strcmp(kind, "solver")) return run_solver();
   if (!strcmp(kind, "marked")) MPI_Pcontrol(1);
   for (int step = 1; step <= STEPS; step++) {
+    if (!strcmp(kind, "between")) {
+      if (step > 1) MPI_Barrier(MPI_COMM_WORLD);
+      advance();
+      continue;
+    }
+    if (!strcmp(kind, "halves")) {
+      advance();
+      MPI_Barrier(MPI_COMM_WORLD);
+      advance();
+      continue;
+    }
     relax();
     if (!strcmp(kind, "growing")) search(step);
     if (!strcmp(kind, "checkpoint") && step == 12) checkpoint();

@@ -7,6 +7,7 @@ import numpy as np
 
 from taucmd.analysis import narrowing, step_changes
 from taucmd.analysis.short_names import short_name
+from taucmd.analysis.step_bounds import Place
 from taucmd.analysis.steps import Steps, steps_of, time_within
 from taucmd.analysis.wording import counted, seconds
 from taucmd.data.columns import Ints
@@ -19,6 +20,11 @@ from taucmd.report.view import THREADS, View
 _MOST_IN_JSON = 100_000  # Past this, the steps that share their time share an entry.
 _BAR_WIDTH, _NAME_ROOM, _MOST_OTHERS = 30, 50, 2
 _ROWS_BEYOND_LIMIT = 2.5  # So many times the limit are still listed one by one, by default.
+_PLACES = {
+    Place.START: "A step starts with",
+    Place.END: "A step ends with",
+    Place.BETWEEN: "Each step but the last ends with",
+}
 
 
 def found_in(profile: Profile) -> tuple[Steps, Ints] | None:
@@ -61,17 +67,14 @@ def sentence(profile: Profile, steps: Steps, rows: Ints) -> str:
         if count == steps.count
         else f"{count:,} of the {steps.count:,} steps"
     )
-    median, side = (
-        float(np.median(steps.seconds[rows])),
-        "ends" if steps.ends_with_call else "starts",
-    )
+    median = float(np.median(steps.seconds[rows]))
     calls = f"{steps.rhythm.burst} calls of " if steps.rhythm.burst > 1 else ""
     axis, whose = profile.axis, ""
     if axis and axis.on_paths is not None and len(profile.ranks) > 1:
         whose = f" on rank {profile.threads[np.searchsorted(axis.threads, steps.thread), 0]}"
     return (
         f"{which} in {seconds(total)}{whose}, with a median of {seconds(median)}. "
-        f"A step {side} with {calls}{_name(profile, steps.marker)}."
+        f"{_PLACES[steps.place]} {calls}{_name(profile, steps.marker)}."
     )
 
 
