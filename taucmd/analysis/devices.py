@@ -1,13 +1,13 @@
 """How a run used its devices. Seconds are those of one device, as the mean over all."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from taucmd.analysis import events
+from taucmd.analysis import events, host_code
 from taucmd.analysis.callers import call_and_caller
+from taucmd.analysis.host_code import HostCode
 from taucmd.data import libraries
 from taucmd.data.columns import sum_by
 from taucmd.data.events import Event
@@ -16,16 +16,6 @@ from taucmd.data.profile import Profile
 from taucmd.event_kinds import EventKind
 
 MANY_LAUNCHES = 1000
-
-
-class HostCode(NamedTuple):
-    """Where the host was while a device idled."""
-
-    function: int
-    caller: int | None  # the program's own, if the function is a library's
-    seconds: float
-    file: str  # and its line with the most of them
-    line: int
 
 
 @dataclass(frozen=True)
@@ -57,22 +47,6 @@ def lacks_times(profile: Profile) -> bool:
     return bool(events.totals(profile, [EventKind.DEVICE_UNTIMED]))
 
 
-def _host_code(profile: Profile, devices: int) -> list[HostCode]:
-    numbers = {function.name: number for number, function in enumerate(profile.functions)}
-    by_line: defaultdict[tuple[int, int | None], defaultdict[tuple[str, int], float]]
-    by_line = defaultdict(lambda: defaultdict(float))
-    for event, figures in events.totals(profile, [EventKind.DEVICE_KEPT_WAITING]).items():
-        path = [numbers[name] for name in event.path if name in numbers]
-        if path and profile.functions[path[-1]].role != Role.ROOT:
-            key = path[-1], path[0] if path[1:] else None
-            by_line[key][event.file, event.line] += figures.total / devices
-    found = (
-        HostCode(*key, sum(lines.values()), *max(lines, key=lines.__getitem__))
-        for key, lines in by_line.items()
-    )
-    return sorted(found, key=lambda each: -each.seconds)
-
-
 def use_of(profile: Profile) -> Use | None:
     """None where that was not recorded, as in a window."""
     busy, idle = Event(EventKind.DEVICE_BUSY), Event(EventKind.DEVICE_IDLE)
@@ -81,9 +55,8 @@ def use_of(profile: Profile) -> Use | None:
         return None
     devices = len(profile.event_rows.of_items(np.array([each == busy for each in profile.events])))
     idle_seconds = totals[idle].total if idle in totals else 0
-    return Use(
-        devices, totals[busy].total / devices, idle_seconds / devices, _host_code(profile, devices)
-    )
+    in_pauses = host_code.in_pauses(profile, devices)
+    return Use(devices, totals[busy].total / devices, idle_seconds / devices, in_pauses)
 
 
 def _idle_in_interface(profile: Profile, use: Use | None) -> float:

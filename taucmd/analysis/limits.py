@@ -51,11 +51,17 @@ def without_lines(profile: Profile) -> list[WithoutLines]:
     for function, time in zip(profile.functions, times.tolist(), strict=True):
         if function.library and not function.file:
             by_file[function.library] += time
+    of_drivers = {
+        each.library
+        for each in profile.functions
+        if libraries.is_made_by_driver(each) or libraries.is_device_library(each.library)
+    }
     return [
         WithoutLines(file, time, time / times.sum())
         for file, time in by_file.most_common()
         if time > max(_WITHOUT_LINES * times.sum(), _LEAST_SECONDS)
         and not libraries.is_system_library(file)
+        and file not in of_drivers
     ]
 
 

@@ -16,7 +16,7 @@ from taucmd.progress import tracked
 
 _MOST_THREADS, _MOST_GROUPS = 512, 8  # that are read
 _COMMUNICATION = MPI_CALLS | {Role.SHMEM, Role.SHMEM_START_OR_END}
-_WAITS = IN_OPENMP_RUNTIME | {Role.OFF_CPU, Role.CORE_WAIT, Role.DEVICE_CALL, Role.COPY}
+_WAITS = IN_OPENMP_RUNTIME | {Role.OFF_CPU, Role.CORE_WAIT, Role.COPY}
 
 
 class Activity(IntEnum):
@@ -40,11 +40,12 @@ class Timeline:
 def activities(profile: Profile) -> Ints:
     """For each call path. A last entry is for path -1, where the wait for a core is."""
     paths, found = profile.paths, np.full(len(profile.paths), Activity.COMPUTING)
-    found[profile.has_role(_WAITS)[paths.function]] = Activity.WAITING
+    waits = [each.role in _WAITS or libraries.waits_for_device(each) for each in profile.functions]
+    found[np.array(waits, bool)[paths.function]] = Activity.WAITING
     found[profile.has_role(_COMMUNICATION)[paths.function]] = Activity.MPI
     is_io = np.array([libraries.accesses_files(each) for each in profile.functions], bool)
     found[paths.forest.outermost(is_io[paths.function]) >= 0] = Activity.IO
-    return np.append(found, Activity.WAITING)
+    return np.concatenate([found, [Activity.WAITING]])
 
 
 def some_threads(axis: Axis, most: int) -> Ints:
@@ -68,12 +69,14 @@ class _Bins:
             targets.use == Use.BLOCKED_IN_WAIT, targets.path[targets.timer], self._path
         )
         self._activity = activities(profile)[self._path]
+        is_blocked = (targets.use == Use.BLOCKED_IN_WAIT) & (self._activity == Activity.COMPUTING)
+        self._activity[is_blocked] = Activity.WAITING
         is_named = [
             libraries.is_programs_own(f) or f.role in _COMMUNICATION for f in profile.functions
         ]
         named = paths.forest.innermost(np.array(is_named, bool)[paths.function])
-        self._function = np.append(
-            np.where(paths.parent[named] < 0, -1, paths.function[named]), -1
+        self._function = np.concatenate(
+            [np.where(paths.parent[named] < 0, -1, paths.function[named]), [-1]]
         )[self._path]
         self.nanoseconds = np.zeros((len(self._bins), len(Activity)))
         self.by_function = np.zeros((len(self._bins), len(profile.functions) + 1))
@@ -97,7 +100,7 @@ class _Bins:
         amounts -= sum_by(cells + around, changes.amount * is_absence, size)
         shares = np.maximum(amounts.reshape(-1, len(Activity)), 0)
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
-        rows, bins, lengths = self._pieces(np.append(start, ends[:-1]), ends, measured)
+        rows, bins, lengths = self._pieces(np.concatenate([[start], ends[:-1]]), ends, measured)
         found = np.zeros_like(self.nanoseconds)
         add_rows(found, bins, shares[rows] * lengths[:, None])
         return found
@@ -106,9 +109,9 @@ class _Bins:
         """A reading holds until the next."""
         slices = course.slices.where(course.slices.resident > 0)
         if len(slices):
-            starts = np.append(start, slices.end[1:])
+            starts = np.concatenate([[start], slices.end[1:]])
             always = intervals.between(0, intervals.FOREVER)
-            rows, bins, _ = self._pieces(starts, np.append(starts[1:], end), always)
+            rows, bins, _ = self._pieces(starts, np.concatenate([starts[1:], [end]]), always)
             np.fmax.at(self.resident, bins, 1024.0 * slices.resident[rows])
 
     def add(self, thread: int, course: Course) -> None:
@@ -119,7 +122,7 @@ class _Bins:
         )
         measured = axis.measured(thread)
         if axis.on_paths is not None:
-            stays = stays.where(np.append(axis.on_paths, False)[self._path[stays.node]])
+            stays = stays.where(np.concatenate([axis.on_paths, [False]])[self._path[stays.node]])
         rows, bins, lengths = self._pieces(stays.start, stays.end, measured)
         nodes = stays.node[rows]
         np.add.at(self.by_function, (bins, self._function[nodes]), lengths)

@@ -25,6 +25,9 @@ _DEVICE_RUNTIME = re.compile(
     r".*/lib(cupti|cuda|cudart|amdhip64|hsa-runtime64|rocprofiler-\w+|OpenCL|omptarget|sycl"
     r"|ze_\w+|ur_\w+|pi_\w+)[.-][^/]*"
 )
+_WAITS_FOR_DEVICE = re.compile(
+    r"Synchronize|Finish|Wait|Query|Memcpy|Free|Enqueue(Read|Write|(SVM)?Map)|^OpenMP target"
+)
 
 # By a part of the name of the function through which the program entered the OpenMP runtime.
 _OPENMP_WAITS = {
@@ -90,10 +93,24 @@ def openmp_activity(entry: Function) -> Function:
     return OPENMP_RUNTIME
 
 
+def waits_for_device(function: Function) -> bool:
+    """Such a call may spin meanwhile. The others keep the processor busy with the driver's work."""
+    return function.role == Role.DEVICE_CALL and bool(_WAITS_FOR_DEVICE.search(function.name))
+
+
+def is_made_by_driver(function: Function) -> bool:
+    """PoCL compiles each kernel to a library of its own, while the program runs."""
+    return function.name.startswith("_pocl_kernel_")
+
+
+def is_device_library(path: str) -> bool:
+    return bool(_DEVICE_RUNTIME.fullmatch(path))
+
+
 def is_device_runtime(function: Function) -> bool:
     """CUDA's may be linked into the program, and those for C++ are much in headers."""
     if DEVICE_STUB in function.name or function.name.startswith(("__cuda", ".omp_task_")):
         return True
     linked_in = not function.file and re.match(r"_*(lib)?cuda", function.name)
     in_header = _DEVICE_HEADERS.match(function.file)
-    return bool(linked_in or in_header or _DEVICE_RUNTIME.fullmatch(function.library))
+    return bool(linked_in or in_header or is_device_library(function.library))

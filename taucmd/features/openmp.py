@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 
 from taucmd.errors import TauError
 from taucmd.features.feature import (
+    Bench,
     Build,
     Feature,
     Launch,
@@ -130,6 +131,17 @@ def _prepare(launch: Launch) -> None:
         launch.variables["TAUCMD_LIBOMP"] = str(libomp)
 
 
+def _probe_offload(bench: Bench) -> str:
+    """LLVM's offload runtime reaches a tool through this function of libomp."""
+    libomp = _find_libomp(bench.target)
+    if not libomp or "ompt_libomp_connect" not in compilers.defined_symbols(str(libomp)):
+        raise TauError(
+            f"{libomp or 'this target'} cannot report target constructs. Build the "
+            "program with a compiler whose runtime can, such as clang 19."
+        )
+    return f"OMPT's device callbacks, in {libomp}"
+
+
 def _part(build: Build) -> Part:
     others = {"GOMP_task": "GOMP_2.0", "__kmpc_omp_target_task_alloc": "VERSION"}
     others |= dict.fromkeys(_TARGET_CALLS, "VERS1.0")
@@ -146,6 +158,9 @@ FEATURE = Feature(
     part=_part,
     order=13,
     prepare=_prepare,
-    probes={"OpenMP": lambda bench: f"OMPT; gcc's programs run on {_require_libomp(bench.target)}"},
+    probes={
+        "OpenMP": lambda bench: f"OMPT; gcc's programs run on {_require_libomp(bench.target)}",
+        "OpenMP offload": _probe_offload,
+    },
     notes=_NOTES,
 )

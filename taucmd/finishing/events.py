@@ -71,7 +71,7 @@ def _is_the_programs_to_free(places: Places, node: int) -> bool:
 
 
 def _at_own_code(places: Places, node: int, event: Event) -> Event:
-    """Its path is the program's innermost function, and the timed call or the function of a
+    """Its path ends at the program's innermost function, or at the timed call or the function of a
     device's runtime that this was in."""
     place = places.of(node)
     innermost = places.function_at(place)
@@ -84,7 +84,9 @@ def _at_own_code(places: Places, node: int, event: Event) -> Event:
             break
         if libraries.is_device_runtime(function):
             called = function
-    path = (own.name, called.name) if called else (own.name,)
+    names = places.tables.names_on(place.path)[1:]
+    last = max((at for at, name in enumerate(names) if name == own.name), default=0)
+    path = (*names[:last], own.name, *([called.name] if called else []))
     return event._replace(path=path, file=place.site.file, line=place.site.line)
 
 

@@ -141,6 +141,15 @@ def test_only_the_host_code_that_keeps_the_device_waiting_is_blamed(run, work, m
     assert not [e for e in work.show("--window", "0.1,9")["events"] if "Device Idle" in e["name"]]
 
 
+def test_the_host_code_is_named_by_what_could_be_moved(run):
+    shown, _ = run("cuda", "cases helped")
+    idle = finding(shown, "device_idle")
+    before, between = idle["text"].split("From its first work")
+    assert "while the host is in read_mesh (" in before
+    assert "while the host is in update_halo (" in between
+    assert idle["function"] == "update_halo"
+
+
 @each_maker
 def test_work_that_is_reported_late_fills_the_gaps_of_other_queues(run, maker):
     shown, _ = run(maker, "cases covered")

@@ -1,8 +1,13 @@
 """Real runtimes on devices that are the host's processor: OpenMP offload, OpenCL and SYCL."""
 
+from dataclasses import replace
+
 import pytest
 from harness import PROGRAMS, need
+from made_up import made_up
 from toolchains import SLOW, toolchain
+
+from taucmd.analysis import limits
 
 MEBIBYTE = 1 << 20
 
@@ -67,6 +72,13 @@ def test_a_construct_with_nowait_belongs_to_the_thread_that_met_it(work):
     assert "thread_imbalance" not in work.trial("./app").kinds()
 
 
+def test_the_doctor_finds_a_runtime_that_reports_target_constructs(work, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(toolchain("offload") / "usr/lib/llvm-19/lib"))
+    checks = work.json("doctor")
+    [offload] = [each for each in checks if each["name"] == "OpenMP offload"]
+    assert (offload["works"], "llvm-19" in offload["detail"]) == (True, True)
+
+
 def test_taus_variable_turns_offload_off(offloading):
     shown = offloading.trial("./app", env={"TAU_OMPT_DISABLE_OFFLOAD": "1"})
     assert "overrides --openmp-offload" in offloading.last.stderr
@@ -94,10 +106,22 @@ def test_opencl(work):
     assert 0 < kernel["exclusive"] < shown["elapsed"]
     for way in ("Host to Device", "Device to Host"):
         assert shown.event(f"Bytes copied from {way}")["total"] == 4 * MEBIBYTE
+    computing, waiting = (
+        sum(at[key] for at in shown["timeline"]) for key in ("computing", "waiting")
+    )
+    assert computing > 0.2 * waiting, "compiling the kernel is no wait"
     need("otf2-print")
     work.ask("trial", "export", "--format", "otf2", "--destination", "out")
     printed = work.run("otf2-print", "out/traces.otf2")
     assert (printed.stdout.count('"saxpy"'), printed.stderr) == (10, "")
+
+
+def test_a_kernel_that_the_driver_has_built_needs_no_rebuild():
+    profile = made_up({0: {"main > _pocl_kernel_saxpy_workgroup": 1}})
+    functions = [each._replace(file="") for each in profile.functions]
+    assert limits.without_lines(replace(profile, functions=functions)) == []
+    functions = [each._replace(name=each.name.removeprefix("_pocl_kernel_")) for each in functions]
+    assert len(limits.without_lines(replace(profile, functions=functions))) == 1
 
 
 def test_opencls_fills_and_maps_and_a_missing_driver(work):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from taucmd.analysis import devices
+from taucmd.analysis import devices, host_code
 from taucmd.analysis.findings.evidence import SAVING, Claim, Evidence, Figures, file_and_line
+from taucmd.analysis.host_code import HostCode
 from taucmd.analysis.wording import counted, seconds
 from taucmd.data.functions import Role
 
@@ -88,26 +89,33 @@ def _short_kernels(run: Evidence, used: _Devices) -> Iterator[Claim]:
     )
 
 
-def _host_place(run: Evidence, code: devices.HostCode, idle: float) -> str:
+def _host_place(run: Evidence, code: HostCode, idle: float) -> str:
     caller = "" if code.caller is None else f" called from {run.name(code.caller)}"
     line = f", most at {file_and_line(code.file, code.line)}" if code.line else ""
     return f"{run.name(code.function)}{caller} ({code.seconds / idle:.0%}{line})"
+
+
+def _where_host_is(run: Evidence, code: list[HostCode], idle: float) -> str:
+    """The end of a sentence about that idle time."""
+    whole = max(idle, sum(each.seconds for each in code))
+    named = [each for each in code[:2] if each.seconds >= _WORTH_NAMING * whole]
+    places = " and in ".join(_host_place(run, each, whole) for each in named)
+    return f", while the host is in {places}." if named else "."
 
 
 def _with_gaps(run: Evidence, use: devices.Use, claim: Claim) -> Claim:
     """Adds when the device idles, and what the host does meanwhile."""
     text, evidence = claim.observation, claim.evidence | {"idle_seconds": use.idle}
     if run.is_costly(outside := run.elapsed - use.busy - use.idle):
-        text += f" The time before its first work and after its last is {seconds(outside)}."
+        text += f" The time before its first work and after its last is {seconds(outside)}"
+        text += _where_host_is(run, host_code.before_and_after(run.profile), outside)
     if not run.is_costly(use.idle):
         return Claim(claim.kind, text, evidence)
     text += f" From its first work to its last it idles for {seconds(use.idle)}"
+    text += _where_host_is(run, use.host_code, use.idle)
     whole = max(use.idle, sum(each.seconds for each in use.host_code))
-    named = [each for each in use.host_code[:2] if each.seconds >= _WORTH_NAMING * whole]
-    if not named:
-        return Claim(claim.kind, f"{text}.", evidence)
-    places = " and in ".join(_host_place(run, each, whole) for each in named)
-    text, top = f"{text}, while the host is in {places}.", named[0]
+    if not use.host_code or (top := use.host_code[0]).seconds < _WORTH_NAMING * whole:
+        return Claim(claim.kind, text, evidence)
     evidence |= {"host_seconds": top.seconds, "file": top.file, "line": top.line}
     # The time of a library's call has findings of its own.
     if not run.is_code[top.function] or devices.is_interface(run.profile.functions[top.function]):

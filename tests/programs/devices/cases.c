@@ -72,6 +72,26 @@ CASE starved(void) {
   }
 }
 
+CASE read_mesh(void) {
+  for (int i = 0; i < 25; i++) prepare();
+}
+
+CASE update_halo(void) {
+  prepare();
+  meanwhile();
+  __asm__("");
+}
+
+/* The host works before the first kernel and between two, both times through helpers. */
+CASE helped(void) {
+  read_mesh();
+  for (int i = 0; i < 10; i++) {
+    device_launch(0, "solve", 10 * MS);
+    device_wait();
+    update_halo();
+  }
+}
+
 /* One stream has gaps, but the other's one kernel, which is reported last, spans them all. */
 CASE covered(void) {
   device_launch(1, "lengthy", 2000 * MS);
@@ -105,6 +125,6 @@ int main(int count, char **words) {
   device_start();
 #define RUN(name) if (count > 1 && !strcmp(words[1], #name)) name()
   RUN(streams); RUN(copies); RUN(queued); RUN(killed); RUN(long_names); RUN(starved);
-  RUN(covered); RUN(shuttling); RUN(stubs);
+  RUN(covered); RUN(shuttling); RUN(stubs); RUN(helped);
   puts("done");
 }
