@@ -20,6 +20,7 @@ class HotLoop:
 
     loop: Loop  # the hottest of its loops in the machine code
     number: int  # of that one
+    numbers: tuple[int, ...]  # of all of them
     value: float
     error: float
     samples: int
@@ -60,7 +61,7 @@ def hot_loops(profile: Profile, metric: int, statistic: str = "mean") -> list[Ho
         if totals[hottest] > 0:
             loop, share = loops[hottest], totals[hottest] / sum(totals[each] for each in own)
             figures = values[index], errors[index], round(sums.calls.total[index]), share
-            found.append(HotLoop(loop, hottest, *figures, _depth(loops, loop)))
+            found.append(HotLoop(loop, hottest, tuple(own), *figures, _depth(loops, loop)))
     return sorted(found, key=lambda each: -each.value)
 
 

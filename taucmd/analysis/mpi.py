@@ -1,5 +1,6 @@
 """Who sends what to whom."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from taucmd.analysis import events
 from taucmd.data import intervals
-from taucmd.data.columns import Columns, Floats, Ints, sum_by
-from taucmd.data.events import Event
+from taucmd.data.columns import Columns, Flags, Floats, Ints, sum_by
+from taucmd.data.events import Event, EventRows
 from taucmd.data.numbering import numbered
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
@@ -48,24 +49,34 @@ def by_pair(sender: Ints, receiver: Ints, counts: Floats | Ints, sizes: Floats) 
     return Traffic(sender[firsts], receiver[firsts], messages.astype(np.int64), totals)
 
 
-def matrix(profile: Profile) -> Traffic:
+def _is_traffic(profile: Profile) -> Flags:
+    return np.array([event in (_PUSHED, _FETCHED) for event in profile.events], bool)
+
+
+def counted_in(profile: Profile, rows: EventRows) -> Traffic:
+    """They are of any of the profile's events."""
+    rows = rows.where(_is_traffic(profile)[rows.item])
     is_fetched = np.array([event == _FETCHED for event in profile.events], bool)
-    is_pushed = np.array([event == _PUSHED for event in profile.events], bool)
-    rows = profile.event_rows.of_items(is_fetched | is_pushed)
     own, fetched = profile.threads[rows.thread, 0], is_fetched[rows.item]
     sender, receiver = np.where(fetched, rows.peer, own), np.where(fetched, own, rows.peer)
     return by_pair(sender, receiver, rows.count, rows.count * rows.mean)
 
 
-def _of_trace(trace: Trace) -> Traffic:
+def matrix(profile: Profile) -> Traffic:
+    return counted_in(profile, profile.event_rows.of_items(_is_traffic(profile)))
+
+
+def traced(trace: Trace, edges: Ints) -> Iterator[Traffic]:
+    """What was sent between each two of these times."""
     sends, receives = matching.messages(trace)
+    begins = trace["begin"][sends]
+    bins = np.searchsorted(edges, begins, "right")
     if trace.intervals is not None:
-        begins = trace["begin"][sends]
-        is_inside = intervals.overlaps(begins, begins + 1, trace.intervals) > 0
-        sends, receives = sends[is_inside], receives[is_inside]
-    ranks = trace.profile.threads[trace.transfer_threads(), 0]
-    sizes = trace["bytes"][sends].astype(np.float64)
-    return by_pair(ranks[sends], ranks[receives], np.ones(len(sends)), sizes)
+        bins[intervals.overlaps(begins, begins + 1, trace.intervals) == 0] = 0
+    ranks, sizes = trace.profile.threads[trace.transfer_threads(), 0], trace["bytes"]
+    for number in range(1, len(edges)):
+        own, others = sends[is_inside := bins == number], receives[is_inside]
+        yield by_pair(ranks[own], ranks[others], np.ones(len(own)), sizes[own].astype(np.float64))
 
 
 def traffic_of(result: Result) -> Traffic:
@@ -73,5 +84,5 @@ def traffic_of(result: Result) -> Traffic:
     profile = result.require_profile()
     if len(counted := matrix(profile)) or not result.trace:
         return counted
-    traced = _of_trace(result.trace)
-    return traced.where(np.isin(traced.sender, profile.ranks))
+    [found] = traced(result.trace, np.array([0, intervals.FOREVER]))
+    return found.where(np.isin(found.sender, profile.ranks))

@@ -92,6 +92,38 @@ def test_dragging_over_time_gives_the_figures_of_that_window(work, open_page):
     )
 
 
+@pytest.mark.parametrize("flag", ["--comm-matrix", "--trace"])
+def test_a_window_narrows_messages_events_and_loops(work, open_page, flag):
+    work.measure(flag)
+    work.build("mpicc", "imbalance.c")
+    work.trial("mpirun", "-np", "2", "./app", "400")
+    page = open_page("trial", "show")
+    page.go("Loops")
+    whole = seconds(page.column("loop-table", 3)[0])
+    page.drag("#strip", 0.5, 0.7)
+    assert 0.1 * whole < seconds(page.column("loop-table", 3)[0]) < 0.5 * whole
+    shown = work.show("--window", re.search("window=([^&]*)", page.driver.current_url)[1])
+    counts = [pair["messages"] for pair in shown["matrix"]]
+    assert 0 < counts[0] < 200
+    # Each of the window's 13 stretches rounds its count.
+    page.go("Messages")
+    assert [*map(int, page.column("pair-table", 3))] == pytest.approx(counts[::-1], abs=7)
+    page.go("Events")
+    sent = "Message size sent to all nodes"
+    count = page.column("event-table", 2)[page.column("event-table", 1).index(sent)]
+    assert int(count) == pytest.approx(shown.event(sent)["count"], abs=14)
+
+
+def test_a_call_site_leads_to_its_line(work, open_page):
+    work.measure("--callsite")
+    work.build("mpicc", "imbalance.c")
+    work.trial("mpirun", "-np", "2", "./app")
+    page = open_page("trial", "show")
+    page.go("Call sites")
+    page.click("#callsites a", "MPI_Allreduce")
+    assert "MPI_Allreduce(MPI_IN_PLACE" in page.text("#listing .chosen .code")
+
+
 def test_lines_sort_by_number(work, open_page):
     (work / "a.c").write_text(LINES)
     work.build("mpicc", work / "a.c", "-O0")

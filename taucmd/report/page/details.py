@@ -1,4 +1,4 @@
-"""A page's messages, events, placement and optional views. All are of the whole run."""
+"""A page's messages, events, placement and optional views."""
 
 from dataclasses import asdict
 from typing import Any
@@ -8,12 +8,14 @@ import numpy as np
 from taucmd.analysis import events, mpi
 from taucmd.analysis.placement import Placements
 from taucmd.data import cpu_lists
-from taucmd.data.columns import sum_by
+from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.events import EventRows
 from taucmd.data.numbering import numbered
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
 from taucmd.report import views
 from taucmd.report.page.cells import rounded
+from taucmd.report.page.over_time import OverTime
 from taucmd.report.page.rank_rows import RankRows
 from taucmd.report.query import Query
 from taucmd.report.views import matrix
@@ -21,12 +23,41 @@ from taucmd.report.views import matrix
 _MOST_IN_MATRIX = 64  # ranks a side; past that, neighbours share a cell
 _MOST_TABLE_ROWS = 1000
 _MOST_EVENT_CELLS = 20_000
+_MOST_OVER_TIME = 10_000  # cells of the messages, and of the events
 
 
-def messages(result: Result, rows: RankRows) -> dict[str, Any]:
+def _counts(item: Ints, bins: Ints, counts: Floats | Ints, totals: Floats) -> dict[str, Any]:
+    return {
+        "item": item.tolist(),
+        "bin": bins.tolist(),
+        "count": np.round(counts).astype(np.int64).tolist(),
+        "total": rounded(totals),
+    }
+
+
+def _messages_over_time(
+    result: Result, pairs: list[mpi.Pair], time: OverTime
+) -> dict[str, Any] | None:
+    """None if there are too many, or if some threads were not read."""
+    profile = result.require_profile()
+    if result.trace and not len(mpi.matrix(profile)):
+        by_bin = list(mpi.traced(result.trace, time.edges))
+    elif time.weights.all():
+        by_bin = [mpi.counted_in(profile, events) for events in time.events]
+    else:
+        return None
+    if len(found := mpi.Traffic.joined(by_bin)) > _MOST_OVER_TIME:
+        return None
+    numbers = {pair[:2]: number for number, pair in enumerate(pairs)}
+    items = np.array([numbers.get(pair[:2], -1) for pair in found.pairs()], np.int64)
+    bins, is_shown = np.repeat(np.arange(len(by_bin)), [*map(len, by_bin)]), items >= 0
+    return _counts(items[is_shown], bins[is_shown], found.messages[is_shown], found.bytes[is_shown])
+
+
+def messages(result: Result, rows: RankRows, time: OverTime | None) -> dict[str, Any]:
     profile = result.require_profile()
     if not len(traffic := mpi.traffic_of(result)):
-        return {"note": matrix.why_none(profile), "cells": [], "pairs": []}
+        return {"note": matrix.why_none(profile), "cells": [], "pairs": [], "overTime": None}
     count = int(max(traffic.sender.max(), traffic.receiver.max(), profile.ranks.max())) + 1
     step = -(-count // _MOST_IN_MATRIX)
     cells = mpi.by_pair(
@@ -44,17 +75,43 @@ def messages(result: Result, rows: RankRows) -> dict[str, Any]:
             for pair in pairs
         ],
         "leftOut": len(traffic) - len(pairs),
+        "overTime": time
+        and len(pairs) == len(traffic)
+        and _messages_over_time(result, pairs, time),
+    }
+
+
+def _events_over_time(found: list[events.Named], rows: RankRows, time: OverTime) -> dict[str, Any]:
+    """Of as many of the first as fit."""
+    numbers = {(each.item, each.peer): number for number, each in enumerate(found)}
+    values = EventRows.joined(time.events)
+    bins = np.repeat(np.arange(len(time.events)), [*map(len, time.events)])
+    keys = zip(values.item.tolist(), values.peer.tolist(), strict=True)
+    items = np.array([numbers.get(key, len(found)) for key in keys], np.int64)
+    cells, firsts = numbered(items, rows.of_thread[values.thread], bins)
+    weighted = values.count * time.weights[values.thread]
+    counts, totals = (
+        sum_by(cells, each, len(firsts)) for each in (weighted, weighted * values.mean)
+    )
+    fitting = int(items[firsts[_MOST_OVER_TIME:]].min(initial=len(found)))
+    kept = firsts[is_kept := items[firsts] < fitting]
+    return {
+        **_counts(items[kept], bins[kept], counts[is_kept], totals[is_kept]),
+        "row": rows.of_thread[values.thread[kept]].tolist(),
+        "leftOut": len(found) - fitting,
     }
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def user_events(profile: Profile, rows: RankRows) -> dict[str, Any]:
+def user_events(profile: Profile, rows: RankRows, time: OverTime | None) -> dict[str, Any]:
     """Those without a calling context come first."""
     listed = sorted(events.listed(profile), key=lambda each: bool(profile.events[each.item].path))
     found = listed[: min(_MOST_TABLE_ROWS, _MOST_EVENT_CELLS // len(rows))]
     items, peers = np.array([(each.item, each.peer) for each in found], int).reshape(-1, 2).T
     values = profile.event_rows.of_items(np.isin(np.arange(len(profile.events)), items))
-    numbers, firsts = numbered(np.append(items, values.item), np.append(peers, values.peer))
+    numbers, firsts = numbered(
+        np.concatenate([items, values.item]), np.concatenate([peers, values.peer])
+    )
     cells = numbers[len(found) :] * len(rows) + rows.of_thread[values.thread]
     counts, totals = (
         sum_by(cells, each, len(firsts) * len(rows)).reshape(-1, len(rows))
@@ -70,7 +127,11 @@ def user_events(profile: Profile, rows: RankRows) -> dict[str, Any]:
         }
         for number, event in zip(numbers.tolist(), found, strict=False)
     ]
-    return {"entries": entries, "leftOut": len(listed) - len(found)}
+    return {
+        "entries": entries,
+        "leftOut": len(listed) - len(found),
+        "overTime": time and _events_over_time(found, rows, time),
+    }
 
 
 def placement(profile: Profile, rows: RankRows) -> dict[str, Any]:

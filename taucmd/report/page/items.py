@@ -1,4 +1,4 @@
-"""The functions, call paths and source lines that a page has: the heaviest, as many as fit."""
+"""The functions, call paths, source lines and loops that a page has: the heaviest that fit."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,22 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from taucmd.analysis import calltree, source, summary
-from taucmd.analysis.short_names import display_names, short_names
+from taucmd.analysis import calltree, loops, source, summary
+from taucmd.analysis.short_names import display_names, short_name, short_names
 from taucmd.data.columns import Floats, Ints
 from taucmd.data.forest import Forest
 from taucmd.data.functions import Role
 from taucmd.data.numbering import numbered
 from taucmd.data.profile import Profile
 from taucmd.report.page.cells import heaviest, numbers_for, rounded
+from taucmd.report.views import loops as loops_view
 
 MOST_NAME = 600
 
-_MOST_FUNCTIONS, _MOST_PATHS, _MOST_LINES = 1000, 3000, 400
+_MOST_FUNCTIONS, _MOST_PATHS, _MOST_LINES, _MOST_LOOPS = 1000, 3000, 400, 100
 _CELLS_FOR_EACH = 25  # With more rows and metrics than this, fewer items are kept.
 _FEWEST = 50
 _NEGLIGIBLE = 1e-5  # of the run, for a call path
 _SHORT_NAME = 70
+_LOOP_KEYS = (
+    *("file", "line", "offset", "vector_bits", "element_bits"),
+    *("diagnosis", "remark", "roofline"),
+)
 _NOBODYS = (Role.ROOT, Role.OFF_CPU, Role.CORE_WAIT, Role.OPENMP_IDLE)
 
 
@@ -127,5 +132,19 @@ def lines_of(profile: Profile, cells_of_one: int) -> Items:
         }
         for line in shown[firsts[kept]].tolist()
     ]
-    numbers = np.append(numbers_for(kept, len(firsts)), -1)[sums]
+    numbers = np.concatenate([numbers_for(kept, len(firsts)), [-1]])[sums]
     return Items(numbers, entries, int(np.count_nonzero(weights)) - len(kept))
+
+
+def loops_of(profile: Profile) -> Items:
+    """The numbers are for the profile's lines."""
+    found = loops.hot_loops(profile, profile.time_metric or 0, "total")
+    kept, numbers = found[:_MOST_LOOPS], np.full(len(profile.code.loops) + 1, -1, np.int32)
+    for number, hot in enumerate(kept):
+        numbers[list(hot.numbers)] = number
+    entries = [
+        {key: loop[key] for key in _LOOP_KEYS}
+        | {"function": short_name(loop["function"], MOST_NAME)}
+        for loop in loops_view.entries(profile, kept)
+    ]
+    return Items(numbers[profile.lines.loop], entries, len(found) - len(kept))

@@ -1,6 +1,6 @@
 """A page's cells for each stretch of the run, so that it can narrow to a window by itself."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +10,8 @@ from taucmd.analysis import subtrees
 from taucmd.analysis.timeline import activities
 from taucmd.data import intervals
 from taucmd.data.axis import Axis, Course
-from taucmd.data.columns import Floats, Ints
+from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.events import EventRows
 from taucmd.data.profile import Profile
 from taucmd.data.rows import Rows
 from taucmd.finishing import stretches
@@ -23,6 +24,14 @@ _MOST_CUTS = 2000  # threads times bins
 _MOST_THREADS_OF_A_ROW = 4
 _NEGLIGIBLE = 1e-3  # of a thread's time in a bin
 _MOST_CELLS, _CELLS_FOR_EACH_CUT = 40_000, 40  # in each table
+
+
+@dataclass(frozen=True)
+class OverTime:
+    document: dict[str, Any]
+    edges: Ints
+    events: list[EventRows]  # for each bin, of the threads that were read
+    weights: Floats  # for how many threads each of the profile's stands
 
 
 def _read_threads(profile: Profile, rows: RankRows) -> tuple[Ints, Floats]:
@@ -58,9 +67,9 @@ def _tables(profile: Profile, axis: Axis, found: list[stretches.Stretch]) -> dic
     if (inside := axis.on_paths) is not None:
         tree = subtrees.with_callers(profile, tree.where(inside[tree.item]), inside)
         flat = profile.paths.flattened(tree)
-        lines = lines.where(np.append(inside, False)[profile.lines.path][lines.item])
+        lines = lines.where(np.concatenate([inside, [False]])[profile.lines.path][lines.item])
     doing = replace(tree, inclusive=tree.exclusive)
-    return {"functions": flat, "paths": tree, "lines": lines, "activities": doing}
+    return {"functions": flat, "paths": tree, "lines": lines, "loops": lines, "activities": doing}
 
 
 def _resident(course: Course, edges: Ints) -> Floats:
@@ -86,7 +95,7 @@ def _notable(rows: Rows, wholes: Floats, most: int) -> Rows:
 
 def over_time(
     profile: Profile, axis: Axis, rows: RankRows, numbers: dict[str, Ints], moments: list[float]
-) -> dict[str, Any]:
+) -> OverTime:
     """`numbers` are those of the page's items, for each table. Bins end at the `moments` too."""
     threads, weights = _read_threads(profile, rows)
     edges = _edges(axis, len(threads), moments)
@@ -94,12 +103,14 @@ def over_time(
     bins = [intervals.between(start, end) for start, end in pairwise(edges)]
     numbers = {**numbers, "activities": activities(profile)[:-1]}
     parts: dict[str, list[Rows]] = {name: [] for name in numbers}
-    resident = np.zeros((len(rows), count))
+    resident, noted = np.zeros((len(rows), count)), []
     courses = tracked(axis.courses(axis.threads[threads]), len(threads), "Reading the time axis")
     for thread, weight, (in_axis, course) in zip(threads, weights, courses, strict=True):
         row = rows.of_thread[thread]
         resident[row] = np.maximum(resident[row], _resident(course, edges))
         found = stretches.stretches_of(axis, in_axis, course, bins, borrows_samples=True)
+        events = stretches.events_of(axis, 0, found, axis.on_paths)
+        noted.append(replace(events, thread=thread * count + events.thread))
         for name, table in _tables(profile, axis, found).items():
             own = cells.on_rows(table, row * count + np.arange(count), numbers[name])
             values = (
@@ -116,9 +127,13 @@ def over_time(
         of_rows = cells.document(replace(kept, thread=kept.thread // count), digits=4)
         del of_rows["calls"]  # One that spans two bins counts in both, so they do not add up.
         documents[name] = {**of_rows, "bin": (kept.thread % count).tolist()}
-    return {
+    document = {
         "edges": (edges / 1e9).tolist(),
         "cells": documents,
         "resident": [cells.rounded(each, 3) for each in resident],
         "threadsRead": len(threads),
     }
+    events = EventRows.joined(noted)
+    events, of_bin = replace(events, thread=events.thread // count), events.thread % count
+    by_bin = [events.where(of_bin == each) for each in range(count)]
+    return OverTime(document, edges, by_bin, sum_by(threads, weights, len(profile.threads)))

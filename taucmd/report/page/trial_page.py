@@ -9,7 +9,6 @@ from taucmd.analysis.efficiency import efficiency
 from taucmd.analysis.findings import Finding, Overhead, findings
 from taucmd.analysis.narrowing import NO_RHYTHM, why_no_axis
 from taucmd.analysis.rank_groups import Group, groups_of
-from taucmd.analysis.short_names import short_name
 from taucmd.data.functions import Role
 from taucmd.data.profile import Profile
 from taucmd.data.result import Result
@@ -23,13 +22,9 @@ from taucmd.report.page.over_time import over_time
 from taucmd.report.page.rank_rows import RankRows
 from taucmd.report.query import Query
 from taucmd.report.text import overview, resource_notes
-from taucmd.report.views import groups, loops, steps
+from taucmd.report.views import groups, steps
 
-_MOST_LOOPS, _MOST_STEPS = 100, 2000
-_LOOP_KEYS = (
-    *("file", "line", "offset", "vector_bits", "element_bits"),
-    *("diagnosis", "remark", "roofline"),
-)
+_MOST_STEPS = 2000
 
 
 def _finding(
@@ -63,16 +58,6 @@ def _groups(
     ]
 
 
-def _loops(profile: Profile) -> list[dict[str, Any]]:
-    found = loops.document(profile, profile.time_metric or 0)[:_MOST_LOOPS]
-    return [
-        {key: loop[key] for key in _LOOP_KEYS}
-        | {"function": short_name(loop["function"], items.MOST_NAME)}
-        | {"exclusive": loop["exclusive"] / profile.rank_count}
-        for loop in found
-    ]
-
-
 def _steps(profile: Profile) -> list[dict[str, Any]]:
     """Past a number, neighbours share an entry, which keeps the longest of them."""
     found = steps.document(profile, _MOST_STEPS)
@@ -102,22 +87,20 @@ def _with_page_functions(entries: list[dict[str, Any]], functions: Items) -> lis
     ]
 
 
-def _figures(
-    profile: Profile, rows: RankRows, kept: dict[str, Items], moments: list[float]
-) -> dict[str, Any]:
-    tables = {"functions": profile.flat, "paths": profile.tree, "lines": profile.line_rows}
-    numbers = {name: each.numbers for name, each in kept.items()}
-    found = {name: cells.added_up(table, rows, numbers[name]) for name, table in tables.items()}
+def _figures(profile: Profile, rows: RankRows, kept: dict[str, Items]) -> dict[str, Any]:
+    tables = {"functions": profile.flat, "paths": profile.tree}
+    tables |= dict.fromkeys(("lines", "loops"), profile.line_rows)
+    found = {name: cells.added_up(each, rows, kept[name].numbers) for name, each in tables.items()}
     wholes = cells.on_rows(profile.summaries.by_role, rows.of_thread, np.zeros(len(Role), np.int32))
     found["activities"] = replace(wholes, inclusive=wholes.exclusive)
     return {
         "functions": kept["functions"].entries,
         "paths": _with_page_functions(kept["paths"].entries, kept["functions"]),
         "lines": _with_page_functions(kept["lines"].entries, kept["functions"]),
+        "loops": kept["loops"].entries,
         "leftOut": {name: each.left_out for name, each in kept.items()},
         "cells": {name: cells.document(each) for name, each in found.items()},
         "extremes": items.extremes_of(profile, kept["functions"]),
-        "time": profile.axis and over_time(profile, profile.axis, rows, numbers, moments),
     }
 
 
@@ -127,7 +110,12 @@ def _kept(profile: Profile, rows: RankRows, named: list[int]) -> dict[str, Items
     for entry in (*paths.entries, *lines.entries):
         named = [*named, entry["function"], *entry.get("callers", ())]
     functions = items.functions_of(profile, cells_of_one, named)
-    return {"functions": functions, "paths": paths, "lines": lines}
+    return {
+        "functions": functions,
+        "paths": paths,
+        "lines": lines,
+        "loops": items.loops_of(profile),
+    }
 
 
 def _described(result: Result, overhead: Overhead | None) -> dict[str, Any]:
@@ -154,14 +142,21 @@ def trial_page(result: Result, query: Query, overhead: Overhead | None) -> str:
     named = [lead.function for lead in leads if lead.function is not None]
     kept = _kept(profile, rows, named + [group.trait.function for group in alike if group.trait])
     moments = [moment for lead in leads for moment in lead.window or ()]
-    hot_loops, functions = _loops(profile), kept["functions"]
+    functions, numbers = kept["functions"], {name: each.numbers for name, each in kept.items()}
+    time = over_time(profile, profile.axis, rows, numbers, moments) if profile.axis else None
+    views = details.optional_views(result, metric)
     places = [
         *(lead.place for lead in leads if lead.place),
-        *((each["file"], each["line"]) for each in (*kept["lines"].entries, *hot_loops)),
+        *(
+            (each["file"], each["line"])
+            for each in (*kept["lines"].entries, *kept["loops"].entries)
+        ),
+        *(place for view in views for table in view["tables"] for place in table["places"]),
     ]
     data = {
         **_described(result, overhead),
-        **_figures(profile, rows, kept, moments),
+        **_figures(profile, rows, kept),
+        "time": time and time.document,
         "metric": metric,
         "rows": rows.entries,
         "findings": [
@@ -171,11 +166,10 @@ def trial_page(result: Result, query: Query, overhead: Overhead | None) -> str:
         "steps": _steps(profile),
         "aboutSteps": steps.sentence(profile, *stepping) if stepping else NO_RHYTHM,
         "sources": excerpts(profile.read_sources(), places),
-        "loops": hot_loops,
-        "messages": details.messages(result, rows),
-        "events": details.user_events(profile, rows),
+        "messages": details.messages(result, rows, time),
+        "events": details.user_events(profile, rows, time),
         "placement": details.placement(profile, rows),
-        "views": details.optional_views(result, metric),
+        "views": views,
         "trace": result.trace and timeline.trace_document(result.trace, query),
     }
     return render("trial.js", overview.title(result), overview.facts(result), data)

@@ -1,7 +1,7 @@
 """Tables of what only some measurements record. The page shows them too."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from taucmd.data.profile import Profile
 from taucmd.data.record import TrialRecord
@@ -14,10 +14,15 @@ class Table:
     headers: list[str]
     rows: list[list[str]]  # numbers, then a name
     hidden: int = 0
+    places: list[tuple[str, int]] = field(default_factory=list)  # each row's file and line, if any
 
     def cut(self, query: Query) -> "Table":
-        rows = [row for row in self.rows if query.matches(row[-1])]
-        return replace(self, rows=rows[query.rows], hidden=len(rows) - len(rows[query.rows]))
+        matching = [at for at, row in enumerate(self.rows) if query.matches(row[-1])]
+        kept = matching[query.rows]
+        places = [self.places[at] for at in kept] if self.places else []
+        return Table(
+            self.headers, [self.rows[at] for at in kept], len(matching) - len(kept), places
+        )
 
     def text(self) -> str:
         numbers = [row[:-1] for row in self.rows]

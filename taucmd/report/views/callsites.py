@@ -12,6 +12,7 @@ from taucmd.report.view import VALUES, View
 
 def _tables(profile: Profile, query: Query) -> Iterator[Table]:
     metric = profile.metrics[query.metric]
+    sites = source.call_sites(profile, query.metric, query.statistic)
     rows = [
         [
             figures.with_unit(metric, s.inclusive),
@@ -19,9 +20,11 @@ def _tables(profile: Profile, query: Query) -> Iterator[Table]:
             f"{s.calls:,}",
             f"{s.file.rpartition('/')[2]}:{s.line} calls {s.function}",
         ]
-        for s in source.call_sites(profile, query.metric, query.statistic)
+        for s in sites
     ]
-    yield Table(["incl", "self", "calls", "call site"], rows)
+    yield Table(
+        ["incl", "self", "calls", "call site"], rows, places=[(s.file, s.line) for s in sites]
+    )
 
 
 VIEW = View.of_tables(OptionalTables("Call sites", _tables, ("--callsite",)), VALUES)

@@ -21,7 +21,7 @@ _FEWEST_FOR_OVERVIEW = 8  # ranks; the findings name any of fewer
 def listed(ranks: Ints) -> str:
     """Such as `ranks 0-3, 8 and 12 more`."""
     starts = run_starts(ranks - np.arange(len(ranks)))
-    ends = np.append(starts[1:], len(ranks))
+    ends = np.concatenate([starts[1:], [len(ranks)]])
     shown = zip(ranks[starts[:_MOST_RANGES]], ranks[ends[:_MOST_RANGES] - 1], strict=True)
     text = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in shown)
     if len(starts) > _MOST_RANGES:

@@ -133,11 +133,11 @@ def text(profile: Profile, query: Query) -> str:
     return "\n\n".join([*sections, *notes])
 
 
-def document(profile: Profile, metric: int) -> list[dict[str, Any]]:
-    entries = []
-    for hot, diagnosis in diagnosed(profile, loops.hot_loops(profile, metric, "total")):
+def entries(profile: Profile, hot_loops: list[HotLoop]) -> list[dict[str, Any]]:
+    found = []
+    for hot, diagnosis in diagnosed(profile, hot_loops):
         loop, point = hot.loop, loops.roofline_point(profile, hot)
-        entries.append(
+        found.append(
             {
                 "function": profile.functions[loop.function].name,
                 "file": loop.file,
@@ -162,7 +162,11 @@ def document(profile: Profile, metric: int) -> list[dict[str, Any]]:
                 "roofline": point and asdict(point),
             }
         )
-    return entries
+    return found
+
+
+def document(profile: Profile, metric: int) -> list[dict[str, Any]]:
+    return entries(profile, loops.hot_loops(profile, metric, "total"))
 
 
 VIEW = View.of_profile(text, VALUES)

@@ -1,6 +1,6 @@
 """The heap, its leaks, and the resident size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from taucmd.analysis import memory
 from taucmd.analysis.wording import short_name, size
@@ -19,6 +19,11 @@ def _place(site: memory.Site) -> str:
     return line + ARROW.join([*outer, *(short_name(frame, 36) for frame in site.path[-3:])])
 
 
+def _of_sites(title: str, sites: list[memory.Site], name: Callable[[memory.Site], str]) -> Table:
+    rows = [[f"{site.bytes:,}", f"{site.count:,}", name(site)] for site in sites]
+    return Table(["bytes", "blocks", title], rows, places=[(s.file, s.line) for s in sites])
+
+
 def _tables(profile: Profile, query: Query) -> Iterator[Table]:
     found = memory.summarize(profile)
     hosts = found.hosts if query.rank is None else []
@@ -33,10 +38,8 @@ def _tables(profile: Profile, query: Query) -> Iterator[Table]:
         yield Table(["peak heap", "VmRSS", "VmHWM", title], rows)
     for verb, sites in (("leaked", found.leaks), ("allocated", found.allocations)):
         if len(lines := memory.by_line(sites)) < len(sites):
-            rows = [[f"{line.bytes:,}", f"{line.count:,}", line.place] for line in lines]
-            yield Table(["bytes", "blocks", f"{verb} in all, by line"], rows)
-        rows = [[f"{site.bytes:,}", f"{site.count:,}", _place(site)] for site in sites]
-        yield Table(["bytes", "blocks", f"{verb} at"], rows)
+            yield _of_sites(f"{verb} in all, by line", lines, lambda line: line.place)
+        yield _of_sites(f"{verb} at", sites, _place)
 
 
 def _notes(profile: Profile, record: TrialRecord | None) -> list[str]:

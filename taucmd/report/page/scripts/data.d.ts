@@ -12,7 +12,16 @@ export interface Cells {
   inclusive: number[][];
 }
 
-export type TableName = "functions" | "paths" | "lines" | "activities";
+export type TableName = "functions" | "paths" | "lines" | "loops" | "activities";
+
+/** Columns. A cell has the values of one event, or the messages of one pair, in one bin. */
+export interface Counts {
+  item: number[];
+  bin: number[];
+  row?: number[];
+  count: number[];
+  total: number[];
+}
 
 /** Some threads of one rank, or some whole ranks. */
 export interface Row {
@@ -70,7 +79,6 @@ export interface Step {
 export interface Loop extends Place {
   function: string;
   offset: number;
-  exclusive: number;
   vector_bits: number;
   element_bits: number;
   diagnosis: string | null;
@@ -143,7 +151,7 @@ export interface OptionalView {
   name: string;
   title: string;
   notes: string[];
-  tables: { headers: string[]; rows: string[][]; hidden: number }[];
+  tables: { headers: string[]; rows: string[][]; hidden: number; places: [string, number][] }[];
 }
 
 export interface Trial {
@@ -158,7 +166,7 @@ export interface Trial {
   functions: FunctionEntry[];
   paths: PathEntry[];
   lines: LineEntry[];
-  leftOut: Record<"functions" | "paths" | "lines", number>;
+  leftOut: Record<"functions" | "paths" | "lines" | "loops", number>;
   cells: Record<TableName, Cells>;
   extremes: { least: number[]; most: number[]; leastAt?: number[]; mostAt?: number[] }[];
   time: {
@@ -182,8 +190,13 @@ export interface Trial {
     cells: Pair[];
     pairs: (Pair & { rows: number[] })[];
     leftOut: number;
+    overTime: Counts | null | false;
   };
-  events: { entries: UserEvent[]; leftOut: number };
+  events: {
+    entries: UserEvent[];
+    leftOut: number;
+    overTime: (Counts & { leftOut: number }) | null;
+  };
   placement: { entries: Placement[]; leftOut: number };
   views: OptionalView[];
   trace: Trace | null;

@@ -3,6 +3,7 @@
 import { rowBars } from "./bars.js";
 import { element, quiet, section } from "./dom.js";
 import { counted, formatNumber, formatPercent, formatSeconds } from "./format.js";
+import { lineKey } from "./selection.js";
 import { table, tableOfTexts } from "./table.js";
 
 /** @import { OptionalView, Placement, UserEvent } from "./data.js" */
@@ -23,9 +24,23 @@ function eventOnRows(view, { name, counts, totals }) {
   );
 }
 
+/** With the counts and totals of the selected window. @param {View} view */
+function eventsInWindow({ trial, figures }) {
+  const { entries, leftOut, overTime } = trial.events;
+  if (!figures.window || !overTime?.row) return { entries, leftOut };
+  const none = () => trial.rows.map(() => 0);
+  const found = entries.map((event) => ({ ...event, counts: none(), totals: none() }));
+  for (const cell of figures.cellsInWindow(overTime)) {
+    const { counts, totals } = found[overTime.item[cell]];
+    counts[overTime.row[cell]] += overTime.count[cell];
+    totals[overTime.row[cell]] += overTime.total[cell];
+  }
+  return { entries: found, leftOut: leftOut + overTime.leftOut };
+}
+
 /** @param {View} view */
 export function events(view) {
-  const { entries, leftOut } = view.trial.events;
+  const { entries, leftOut } = eventsInWindow(view);
   const sum = (/** @type {number[]} */ values) =>
     values.reduce((total, value, row) => (view.figures.hasRow[row] ? total + value : total), 0);
   const shown = entries.filter((event) => view.matches(event.name) && sum(event.counts));
@@ -45,15 +60,14 @@ export function events(view) {
       format: formatNumber,
     },
   ];
-  if (view.figures.hasAllRows) {
+  if (view.figures.hasAllRows && !view.figures.window) {
     columns.push({ title: "least", value: (event) => event.least, format: formatNumber });
     columns.push({ title: "most", value: (event) => event.most, format: formatNumber });
   }
   return [
     section(
       "events",
-      `Events on ${view.who()}`,
-      view.wholeRunNote(),
+      `Events on ${view.who()}, ${view.when()}`,
       table("event-table", columns, shown, { isChosen: (event) => event === chosen, first: 15 }),
       leftOut > 0 && quiet(`This leaves out ${counted(leftOut, "event")}. See --view events.`),
     ),
@@ -81,7 +95,7 @@ export function placement(view) {
     { title: "CPUs allowed", value: (each) => each.allowed },
     { title: "CPUs used", value: (each) => each.used },
     ifKnown("running", (each) => each.running ?? 0, formatSeconds),
-    ifKnown("waiting for a core", (each) => each.waiting ?? 0, formatSeconds),
+    ifKnown("waiting", (each) => each.waiting ?? 0, formatSeconds),
     ifKnown("share", (each) => (each.waiting ?? 0) / (ready(each) || 1), formatPercent),
   ];
   return [
@@ -89,6 +103,7 @@ export function placement(view) {
       "placement",
       "Where the threads ran",
       view.wholeRunNote(),
+      quiet("A thread is waiting while it could run but has no core."),
       table("placement-table", columns, shown),
       leftOut > 0 && quiet(`This leaves out ${counted(leftOut, "thread")} that waited less.`),
     ),
@@ -97,14 +112,21 @@ export function placement(view) {
 
 /** @param {View} view @param {OptionalView} optional */
 export function optionalView(view, { name, title, notes, tables }) {
-  const drawn = tables.flatMap(({ headers, rows, hidden }, at) => {
+  const drawn = tables.flatMap(({ headers, rows, hidden, places }, at) => {
     const nameFirst = (/** @type {string[]} */ cells) => [
       cells[cells.length - 1],
       ...cells.slice(0, -1),
     ];
-    const shown = rows.map(nameFirst).filter((row) => view.matches(row[0]));
+    const all = rows.map(nameFirst);
+    const links = new Map();
+    for (const [row, [file, line]] of places.entries()) {
+      const changes = { panel: "source", line: lineKey({ file, line }) };
+      if (view.hasText({ file, line })) links.set(all[row], view.link(changes, all[row][0]));
+    }
+    const shown = all.filter((row) => view.matches(row[0]));
+    const numbers = [...headers.keys()].slice(1);
     return [
-      tableOfTexts(`${name}-${at}`, nameFirst(headers), shown, [...headers.keys()].slice(1)),
+      tableOfTexts(`${name}-${at}`, nameFirst(headers), shown, numbers, undefined, links),
       hidden > 0 && quiet(`This leaves out ${counted(hidden, "row")}. See --view ${name}.`),
     ];
   });

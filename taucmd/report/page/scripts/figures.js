@@ -1,6 +1,6 @@
 // Adds up a trial's cells for a selection. It knows nothing of the page.
 
-/** @import { Cells, TableName, Trial, Window } from "./data.js" */
+/** @import { Cells, Counts, TableName, Trial, Window } from "./data.js" */
 /** @import { Selection } from "./selection.js" */
 /** @typedef {Record<"calls" | "exclusive" | "inclusive", Float64Array>} Totals */
 /** @typedef {(item: number) => boolean} Wanted */
@@ -94,6 +94,12 @@ export class Figures {
     const { rows } = this.trial;
     const found = this.#inWindow(table, rows.length, (row, item) => (isWanted(item) ? row : -1));
     return divided(found, (row) => rows[row].members);
+  }
+
+  /** The cells that are in the selected window. @param {Counts} counts */
+  cellsInWindow({ bin }) {
+    const [first, stop] = this.bins || [0, Infinity];
+    return [...bin.keys()].filter((cell) => bin[cell] >= first && bin[cell] < stop);
   }
 
   /** For each function, the most that it has itself on any row, selected or not. */

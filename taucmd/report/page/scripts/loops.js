@@ -2,7 +2,7 @@
 
 import { chart } from "./chart.js";
 import { quiet, section } from "./dom.js";
-import { formatNumber, formatPlace, formatSeconds } from "./format.js";
+import { formatNumber, formatPlace } from "./format.js";
 import { lineKey } from "./selection.js";
 import { table } from "./table.js";
 
@@ -63,7 +63,11 @@ function roofline({ trial, width }, loops, isChosen) {
 
 /** @param {View} view */
 export function loops(view) {
-  const shown = view.trial.loops.filter((loop) => view.matches(loop.function, lineKey(loop)));
+  const { exclusive } = view.figures.totals("loops");
+  const timeOf = new Map(view.trial.loops.map((loop, at) => [loop, exclusive[at]]));
+  const shown = view.trial.loops.filter(
+    (loop) => timeOf.get(loop) && view.matches(loop.function, lineKey(loop)),
+  );
   const { line, function: name } = view.selection;
   const isChosen = (/** @type {Loop} */ loop) =>
     line ? lineKey(loop) === line : loop.function === name;
@@ -79,7 +83,7 @@ export function loops(view) {
       ],
     },
     { title: "function", wide: true, value: (loop) => view.shortened(loop.function) },
-    { title: "time", value: (loop) => loop.exclusive, format: formatSeconds },
+    { title: "itself", value: (loop) => timeOf.get(loop) ?? 0, format: view.format },
     { title: "instructions", value: vectors },
     { title: "diagnosis", value: diagnosis },
   ];
@@ -87,10 +91,8 @@ export function loops(view) {
     section(
       "loops",
       "Hot loops",
-      quiet(
-        "For the mean of all ranks. A loop's time has that of what it calls, but not that of other loops.",
-      ),
-      view.wholeRunNote(),
+      view.scope(),
+      quiet("A loop has what it calls, but not other loops. Its diagnosis is of the whole run."),
       table("loop-table", columns, shown, { sortBy: 2, isChosen, first: 15 }),
     ),
     section(

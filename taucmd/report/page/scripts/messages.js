@@ -9,9 +9,33 @@ import { table } from "./table.js";
 
 const MARGIN = 52; // pixels, for the labels
 
-/** @param {View} view @param {"bytes" | "messages"} unit */
-function matrix({ trial, width }, unit) {
-  const { ranks, ranksInCell, cells } = trial.messages;
+/** The pairs and the cells of the selected window. Null if it does not narrow them.
+ * @param {View} view */
+function inWindow({ trial, figures }) {
+  const { overTime, ranksInCell } = trial.messages;
+  if (!figures.window || !overTime) return null;
+  const pairs = trial.messages.pairs.map((pair) => ({ ...pair, messages: 0, bytes: 0 }));
+  /** @type {Map<string, Pair>} */
+  const cells = new Map();
+  for (const at of figures.cellsInWindow(overTime)) {
+    const pair = pairs[overTime.item[at]];
+    const [sender, receiver] = [pair.sender, pair.receiver].map((rank) =>
+      Math.floor(rank / ranksInCell),
+    );
+    const cell = cells.get(`${sender} ${receiver}`) ?? { sender, receiver, messages: 0, bytes: 0 };
+    cells.set(`${sender} ${receiver}`, cell);
+    for (const each of [pair, cell]) {
+      each.messages += overTime.count[at];
+      each.bytes += overTime.total[at];
+    }
+  }
+  return { pairs: pairs.filter((pair) => pair.messages), cells: [...cells.values()] };
+}
+
+/** @param {View} view @param {Pair[]} cells @param {"bytes" | "messages"} unit */
+function matrix({ trial, width }, cells, unit) {
+  if (!cells.length) return [quiet("None were sent in this time.")];
+  const { ranks, ranksInCell } = trial.messages;
   const count = Math.ceil(ranks / ranksInCell);
   const side = Math.min(44, (Math.min(width, 620) - MARGIN) / count);
   const most = Math.max(...cells.map((cell) => cell[unit])) || 1;
@@ -68,8 +92,10 @@ function matrix({ trial, width }, unit) {
 
 /** @param {View} view */
 export function messages(view) {
-  const { note, pairs, leftOut } = view.trial.messages;
+  const { note, leftOut } = view.trial.messages;
   if (note) return [section("messages", "Messages", quiet(note))];
+  const narrowed = inWindow(view);
+  const { pairs, cells } = narrowed ?? view.trial.messages;
   const unit = view.selection.traffic === "messages" ? "messages" : "bytes";
   const options = ["bytes", "messages"].map((each) => new Option(each, each, false, each === unit));
   const choice = element("select", { id: "traffic" }, ...options);
@@ -86,10 +112,10 @@ export function messages(view) {
   return [
     section(
       "messages",
-      "Messages between all ranks",
-      view.wholeRunNote(),
+      `Messages between all ranks${narrowed ? `, ${view.when()}` : ""}`,
+      !narrowed && view.wholeRunNote(),
       element("p", {}, element("label", {}, "Colour by ", choice)),
-      ...matrix(view, unit),
+      ...matrix(view, cells, unit),
     ),
     section(
       "pairs",

@@ -36,7 +36,7 @@ function placeToShow({ trial, selection, figures }, hot) {
 /** @param {View} view @param {Place} place @param {Float64Array} values Of the trial's lines. */
 function listing(view, place, values) {
   const source = view.trial.sources.find((each) => each.file === place.file);
-  if (!source?.lines.includes(place.line)) return quiet(NO_TEXT);
+  if (!source || !view.hasText(place)) return quiet(NO_TEXT);
   /** @type {Map<number, number>} */
   const byLine = new Map();
   for (const [at, { file, line }] of view.trial.lines.entries()) {
@@ -96,7 +96,7 @@ function onEachRow(view, place) {
 /** @param {View} view */
 export function source(view) {
   const { lines, functions, leftOut } = view.trial;
-  if (!lines.length) return [section("source", "Source", quiet(NO_LINES))];
+  if (!lines.length && !view.selection.line) return [section("source", "Source", quiet(NO_LINES))];
   const { exclusive } = view.figures.totals("lines");
   const hot = ranked(exclusive).filter((at) =>
     view.matches(functions[lines[at].function].name, lineKey(lines[at])),

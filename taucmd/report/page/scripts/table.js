@@ -103,8 +103,9 @@ export function table(id, columns, rows, { sortBy = -1, isChosen, arrange, first
  * For cells that Python has written.
  * @param {string} id @param {string[]} headers @param {string[][]} rows
  * @param {number[]} numbers The columns that hold numbers.
+ * @param {Map<string[], Node>} links What some rows show in their first cell.
  */
-export function tableOfTexts(id, headers, rows, numbers, first = 30) {
+export function tableOfTexts(id, headers, rows, numbers, first = 30, links = new Map()) {
   const lengths = headers.map((_, at) =>
     numbers.includes(at) ? 0 : Math.max(1, ...rows.map((row) => row[at].length)),
   );
@@ -115,5 +116,6 @@ export function tableOfTexts(id, headers, rows, numbers, first = 30) {
       ? { title, value: (row) => numberIn(row[at]), format: (_, row) => row[at] }
       : { title, value: (row) => row[at], wide: at === widest },
   );
+  if (links.size) columns[0].cell = (row) => [links.get(row) ?? row[0]];
   return table(id, columns, rows, { first: first || rows.length });
 }

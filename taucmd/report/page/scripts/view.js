@@ -77,6 +77,11 @@ export class View {
     return texts.some((text) => text.toLowerCase().includes(this.search));
   }
 
+  /** Whether the page has the source there. @param {import("./data.js").Place} place */
+  hasText({ file, line }) {
+    return this.trial.sources.some((each) => each.file === file && each.lines.includes(line));
+  }
+
   /** @param {number} index */
   nameOf(index) {
     const { name, short } = this.trial.functions[index];
