@@ -56,7 +56,7 @@ class CallTree:
     def of(nodes: Nodes, callers: dict[int, tuple[int, ...]]) -> "CallTree":
         """From nodes in any order, whose depths are yet to be set."""
         forest = Forest(nodes.parent)
-        places = np.append(forest.positions(nodes.inclusive), -1)
+        places = np.concatenate([forest.positions(nodes.inclusive), [-1]])
         order = np.empty(len(nodes), np.int64)
         order[places[:-1]] = np.arange(len(nodes))
         nodes = replace(nodes, parent=places[nodes.parent], depth=forest.depth).where(order)
@@ -117,7 +117,7 @@ def top_down(profile: Profile, metric: int, statistic: str = "mean") -> CallTree
     items = totals.item if cut.numbers is None else cut.numbers[totals.item]
     is_there = np.bincount(items[items >= 0], minlength=count) > 0
     parents, callers = rejoined(cut.paths, is_there)
-    numbers = np.append(np.cumsum(is_there) - 1, -1)
+    numbers = np.concatenate([np.cumsum(is_there) - 1, [-1]])
     nodes = Nodes(
         numbers[parents],
         np.zeros(count, np.int64),
@@ -160,7 +160,7 @@ def _inverted(tree: CallTree, wanted: Flags, limit: int) -> tuple[Nodes, bool]:
             Nodes(above[firsts], firsts * 0, functions, calls, zeros, values, zeros, variances**0.5)
         )
         goes_on = frames.parent[at] >= 0
-        largest = np.sort(np.append(largest, values))[::-1][:limit]
+        largest = np.sort(np.concatenate([largest, values]))[::-1][:limit]
         if limit and len(largest) == limit and len(at) > _FEW_PATHS:
             is_too_small = goes_on & (values[within] < largest[-1])
             goes_on, is_whole = goes_on & ~is_too_small, is_whole and not is_too_small.any()

@@ -140,7 +140,7 @@ def _family(
 
 def forecast(timings: Timings, target: float, others: Floats) -> Forecast:
     """The same timings always give the same forecast."""
-    random, asked = np.random.default_rng(0), np.append(target, others)
+    random, asked = np.random.default_rng(0), np.concatenate([[target], others])
     sizes, size, runs = np.unique(timings.sizes, return_inverse=True, return_counts=True)
     means = np.array([np.bincount(size, row) / runs for row in timings.seconds])
     order = np.argsort(-means[:, growth.nearest(sizes, target)], kind="stable")

@@ -59,7 +59,7 @@ class Samples:
         """For each path, the innermost timer on it."""
         paths, totals = self._profile.paths, self._profile.summaries.tree
         is_timer = sum_by(totals.item, totals.calls, len(paths)) > 0
-        return np.append(paths.forest.innermost(is_timer), len(paths))
+        return np.concatenate([paths.forest.innermost(is_timer), [len(paths)]])
 
     def by_lines(self, groups: Ints, count: int) -> Floats:
         """For sets of lines. `groups` has each line's set, or -1."""
@@ -81,7 +81,9 @@ class Samples:
         values, counts = (sum_by(self._paths, v, size) for v in (self._values, self._counts))
         exclusive = _variance(values, counts, self._in_timer[timers])
         is_timer = timers == np.arange(size)
-        up_to_timers = Forest(np.where(is_timer, -1, np.append(self._profile.paths.parent, -1)))
+        up_to_timers = Forest(
+            np.where(is_timer, -1, np.concatenate([self._profile.paths.parent, [-1]]))
+        )
         values, counts = up_to_timers.summed_up(values), up_to_timers.summed_up(counts)
         inclusive = np.where(is_timer, 0, _variance(values, counts, self._in_timer[timers]))
         return exclusive[:-1], inclusive[:-1]

@@ -98,7 +98,7 @@ def _rehearse(timings: Timings, axis: str, wanted: Estimate) -> Rehearsal:
 def sound_forecast(timings: Timings, axis: str, target: float) -> tuple[Forecast, Rehearsal]:
     """Raises Unsound. The curve spans the sizes that were run, and the target."""
     _check_sizes(timings, axis, target)
-    ends = np.append(timings.sizes, target)
+    ends = np.concatenate([timings.sizes, [target]])
     found = forecast(timings, target, np.geomspace(ends.min(), ends.max(), _CURVE_POINTS))
     _check_fit(timings, axis, found)
     rehearsal = _rehearse(timings, axis, found.estimate)

@@ -149,7 +149,7 @@ def cause_of(profile: Profile, axis: Axis, steps: Steps, slow: Flags, usual: Fla
         return None
     path = int(np.where(holds_most, paths.forest.depth, -1).argmax())
     is_member = family == family[path]
-    in_itself = np.append(is_member, False)[paths.forest.innermost(is_own[paths.function])]
+    in_itself = np.concatenate([is_member, [False]])[paths.forest.innermost(is_own[paths.function])]
     is_spread = own[in_itself, column].sum() < in_family[path] / 2
     is_below = paths.forest.outermost(is_member) >= 0
     found = cause(path, column, in_family[path], own[:, column] * is_below, bool(is_spread))

@@ -72,7 +72,7 @@ def below(profile: Profile, wanted: Flags) -> tuple[Profile, Flags]:
         )
     is_inside = paths.forest.outermost(wanted[paths.function]) >= 0
     tree = with_callers(profile, profile.tree.of_items(is_inside), is_inside)
-    lines = profile.line_rows.of_items(np.append(is_inside, False)[profile.lines.path])
+    lines = profile.line_rows.of_items(np.concatenate([is_inside, [False]])[profile.lines.path])
     axis = profile.axis
     narrowed = replace(
         profile,

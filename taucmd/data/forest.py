@@ -23,7 +23,7 @@ class Forest:
     @cached_property
     def depth(self) -> Ints:
         """0 for a root. Each round doubles how far up every node has looked."""
-        above = np.append(self.parent, -1)
+        above = np.concatenate([self.parent, [-1]])
         depth = (above >= 0).astype(np.int64)
         while (above >= 0).any():
             depth += depth[above]

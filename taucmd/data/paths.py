@@ -73,7 +73,7 @@ def cut(paths: Paths, depth: int | None) -> Cut:
     if depth < 2:
         return Cut(paths.where(slice(0)), numbers)
     ancestors = [np.arange(len(paths), dtype=np.int32)]
-    parent_or_none = np.append(paths.parent, -1).astype(np.int32)
+    parent_or_none = np.concatenate([paths.parent, [-1]]).astype(np.int32)
     for _ in range(depth - 1):
         ancestors.append(parent_or_none[ancestors[-1]])
     # Each path is spelled anew from its outermost kept frame, all paths a frame at a time.

@@ -46,7 +46,7 @@ class Cutter:
     """Its own arrays have an entry for each of the thread's `nodes`."""
 
     def __init__(self, targets: Targets, course: Course, root: int, start: int) -> None:
-        self._course, self._starts = course, np.append(start, course.slices.end[:-1])
+        self._course, self._starts = course, np.concatenate([[start], course.slices.end[:-1]])
         _, changes, values, stays, marks = course
         used = np.concatenate([[root], changes.node, values.node, stays.node, marks.node])
         self.nodes = nodes = _with_timers(targets, np.unique(used))
@@ -97,12 +97,12 @@ class Cutter:
         node, number, starts, ends = (each[is_cut] for each in (node, number, starts, ends))
         # A stay counts for its timer, and a wait's for itself too.
         others = np.flatnonzero(self._timer[node] != node)
-        pieces = np.append(np.arange(len(node)), others)
-        keys = np.append(self._timer[node], node[others]) * len(even) + number[pieces]
+        pieces = np.concatenate([np.arange(len(node)), others])
+        keys = np.concatenate([self._timer[node], node[others]]) * len(even) + number[pieces]
         slices, changed = self._course.changes.slice[rows], self._changed[rows]
         changed = np.where(self._is_time[rows], changed, self._timer[changed])
         distinct, places = np.unique(
-            np.append(keys, changed * len(even) + slices), return_inverse=True
+            np.concatenate([keys, changed * len(even) + slices]), return_inverse=True
         )
         inside, whole = (
             sum_by(places[: len(keys)], lengths[pieces], len(distinct))[places[len(keys) :]]

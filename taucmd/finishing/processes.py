@@ -53,7 +53,7 @@ def _without_starters(processes: list[Process]) -> list[Process]:
         """For each of those, how many of them, and their seconds."""
         first = np.searchsorted(starts[rows], starts[rows], "right")
         stop = np.maximum(np.searchsorted(starts[rows], ends[rows]), first)
-        before = np.append(0, np.cumsum(alive[rows]))
+        before = np.concatenate([[0], np.cumsum(alive[rows])])
         return stop - first, before[stop] - before[first]
 
     by_executable = defaultdict(list)

@@ -90,12 +90,12 @@ def _watches(words: Ints, nodes: Nodes, owners: Owners) -> _Watches:
     stray_waits = (owners.first_slot + owners.record_slot) * _WORDS + _STRAY_WAIT
     peers = np.clip(words[first[noted] + _PEER], -1, 2**31 - 1)
     return _Watches(
-        np.append(nodes.thread[rows], threads),
-        np.append(first[rows] + np.concatenate(places), stray_waits),
-        np.append(nodes.number[rows], none),
+        np.concatenate([nodes.thread[rows], threads]),
+        np.concatenate([first[rows] + np.concatenate(places), stray_waits]),
+        np.concatenate([nodes.number[rows], none]),
         np.concatenate([np.full(len(timed), TIME), peers, counter, none]),
-        np.append(nodes.kind[rows] == Kind.EVENT, np.zeros(len(threads), bool)),
-        np.append(words[first[rows] + _CALLS], np.zeros_like(none)),
+        np.concatenate([nodes.kind[rows] == Kind.EVENT, np.zeros(len(threads), bool)]),
+        np.concatenate([words[first[rows] + _CALLS], np.zeros_like(none)]),
     )
 
 
@@ -126,13 +126,15 @@ def _slices(words: Ints, nodes: Nodes, owners: Owners) -> tuple[Slices, Changes,
     watch = _found(watches.word, watches.thread, word, thread)
     kept = np.flatnonzero((watch >= 0) & ~is_end)
 
-    watch = np.append(watch[kept], np.arange(len(watches.word)))
+    watch = np.concatenate([watch[kept], np.arange(len(watches.word))])
     order = np.argsort(watch, kind="stable")
-    number = np.append(number[kept], cuts[watches.thread])[order]
-    totals = np.append(readings["value"][kept], words[watches.word])[order]
+    number = np.concatenate([number[kept], cuts[watches.thread]])[order]
+    totals = np.concatenate([readings["value"][kept], words[watches.word]])[order]
     firsts = run_starts(watch := watch[order])
     # A reading has only the low bits of its calls.
-    calls = _steps(np.append(readings["calls"][kept], watches.last_calls)[order], firsts) % 2**32
+    calls = (
+        _steps(np.concatenate([readings["calls"][kept], watches.last_calls])[order], firsts) % 2**32
+    )
     owner, node, detail = watches.thread[watch], watches.node[watch], watches.detail[watch]
     amounts, sums = _steps(totals, firsts), _steps(totals.view(np.float64), firsts)
 
@@ -159,7 +161,7 @@ def _slices(words: Ints, nodes: Nodes, owners: Owners) -> tuple[Slices, Changes,
 
 def _node_at(slots: Ints, thread: Ints, nodes: Nodes, owners: Owners) -> Ints:
     rows = _found(nodes.slot, nodes.thread, slots + owners.first_slot[thread], thread)
-    return np.append(nodes.number, -1)[rows]
+    return np.concatenate([nodes.number, [-1]])[rows]
 
 
 def _stays(nodes: Nodes, owners: Owners) -> Stays:
@@ -167,7 +169,9 @@ def _stays(nodes: Nodes, owners: Owners) -> Stays:
     slots = (cells & ~np.uint32(1 << _SAMPLE_BIT)).astype(np.int64)
     firsts = run_starts(combined(thread, slots))
     samples = np.diff(
-        np.append(0, np.cumsum(cells >> _SAMPLE_BIT, dtype=np.int64))[np.append(firsts, len(cells))]
+        np.concatenate([[0], np.cumsum(cells >> _SAMPLE_BIT, dtype=np.int64)])[
+            np.concatenate([firsts, [len(cells)]])
+        ]
     )
     counts, owner = np.diff(firsts, append=len(cells)), thread[firsts]
     cell_ticks = np.array([axis.cell_ticks if axis else 0 for axis in owners.axes], np.int64)[owner]
@@ -189,7 +193,7 @@ def _marks(nodes: Nodes, owners: Owners) -> Marks:
     marks = marks.where(order := np.argsort(keys, kind="stable"))
     firsts = run_starts(keys[order])
     calls = marks.where(firsts)
-    calls.end[:] = marks.end[np.append(firsts, len(marks))[1:] - 1]
+    calls.end[:] = marks.end[np.concatenate([firsts, [len(marks)]])[1:] - 1]
     return calls
 
 

@@ -61,7 +61,7 @@ class _Items:
         is_shown = (targets.use == Use.TIMER) & (targets.is_dissolved == 0)
         shown = Forest(np.array([node.parent for node in places.nodes])).innermost(is_shown)
         self.root = places.root.path
-        self.timer = np.maximum(np.append(self.own[shown], np.int32(_LEFT_OUT)), self.root)
+        self.timer = np.maximum(np.concatenate([self.own[shown], [np.int32(_LEFT_OUT)]]), self.root)
 
 
 class _Translator:

@@ -33,7 +33,7 @@ class SharedTree:
     def add(self, nodes: Nodes, labels: list[Label], modules: list[Module]) -> Ints:
         """Gives the number here of each of a part's nodes, and then NO_NODE for its NO_NODE."""
         known = map(self._numbers.__getitem__, nodes.path_hash.tolist())
-        numbers = np.append(np.fromiter(known, np.int32, len(nodes)), np.int32(NO_NODE))
+        numbers = np.concatenate([np.fromiter(known, np.int32, len(nodes)), [np.int32(NO_NODE)]])
         new = nodes.where(numbers[:-1] >= len(self.nodes))
         label_or_none, module_or_none = [*labels, Label()], [*modules, None]
         self.nodes += map(

@@ -95,7 +95,9 @@ class Timing:
         for thread, member in enumerate(self._roster.member.tolist()):
             life = intervals.between(self.extents.start[thread], self.extents.end[thread])
             times = np.maximum.accumulate(self._time(thread, np.array(switches[member] or [0])))
-            closed = np.append(times, [intervals.FOREVER] * (len(times) % 2)).astype(np.int64)
+            closed = np.concatenate([times, [intervals.FOREVER] * (len(times) % 2)]).astype(
+                np.int64
+            )
             by_thread.append(intervals.common(closed.reshape(-1, 2), life))
         return Parts.of(by_thread)
 
@@ -129,7 +131,7 @@ class Timing:
         def own(rows: Ints) -> Ints:
             return np.full(len(rows), thread)
 
-        ends = np.maximum.accumulate(np.append(time(slices.end[:-1]), end))
+        ends = np.maximum.accumulate(np.concatenate([time(slices.end[:-1]), [end]]))
         open_changes, tail = self._unrecorded(thread, len(slices) - 1)
         seen_to = max(tail.start[0], start) if len(tail) else end
         is_time = changes.counter == TIME

@@ -28,7 +28,7 @@ def write_group(writer: Writer, threads: range, rows: R) -> Entry:
     starts, columns = run_starts(rows.item), rows.columns()
     columns["item"] = rows.item[starts].astype(np.int32)
     columns["thread"] = rows.thread.astype(np.int32, copy=False)
-    columns["starts"] = np.append(starts, len(rows))
+    columns["starts"] = np.concatenate([starts, [len(rows)]])
     arrays = {name: writer.array(column) for name, column in columns.items()}
     return {"threads": [threads.start, threads.stop], **arrays}
 

@@ -32,7 +32,8 @@ def test_a_regression_agrees_with_scipy():
         marginal = stats.multivariate_normal(cov=covariance + design.T @ design)
         assert evidence[0, n] == pytest.approx(marginal.logpdf(values))
         found = optimize.least_squares(
-            lambda c, design=design: np.append(whitening @ (c @ design - values), c), np.zeros(3)
+            lambda c, design=design: np.concatenate([whitening @ (c @ design - values), c]),
+            np.zeros(3),
         )
         assert means[0, n] == pytest.approx(found.x, abs=1e-5)
         assert spreads[0, n] == pytest.approx(np.linalg.inv(found.jac.T @ found.jac), abs=1e-5)
