@@ -13,7 +13,7 @@ from taucmd.data.profile import Profile
 _FEW = 5  # steps at each end, whose gaps are like that before the first and after the last
 _LONGEST_OUTER_GAP = 3  # times that of those steps
 _NEARLY_ALL = 0.8  # of the time between the calls
-_WHOLE_GAP, _FEWEST_SAMPLES = 0.7, 3  # What samples can show of a gap that is at least so long.
+_NEARER_TWO = 1.5
 
 
 class Place(Enum):
@@ -70,17 +70,22 @@ class Bounds:
         return np.concatenate([forest.outermost(fills) >= 0, [False]])[self._paths]
 
     def _take_both_gaps(self, in_work: Flags) -> bool:
-        """If that work was done once before the first call and once after the last."""
+        """If that work was done once before the first call and once after the last. Work that only
+        has the call in its middle comes to one gap there, and not to two."""
         stays = self._course.stays.where(in_work)
-        outer = (stays.where(stays.start < self._start), stays.where(stays.end > self._end))
-        usuals = map(self._usual_gap, (range(1, _FEW), range(self._count - _FEW, self._count)))
-        for own, usual in zip(outer, usuals, strict=True):
-            length = own.end[-1] - own.start[0] if len(own) else 0
-            is_whole = _WHOLE_GAP * usual <= length <= _LONGEST_OUTER_GAP * usual
-            if usual < _FEWEST_SAMPLES * self._period or not is_whole:
-                return False
-        self.head = max(self.head, self._start - int(outer[0].start[0]))
-        self.tail = max(self.tail, int(outer[1].end[-1]) - self._end)
+        is_before, is_after = stays.end < self._start, stays.end > self._end
+        if not (is_before.any() and is_after.any()):
+            return False
+        lengths = stays.end - stays.start
+        before, after = lengths[is_before].sum(), lengths[is_after].sum()
+        one_gap = (lengths.sum() - before - after) / max(self._count - 1, 1)
+        # A sample is taken at the end of its stay, so the work surely lasted for so long.
+        surely = (self._start - stays.end[0]) + (stays.end[-1] - self._end)
+        is_too_long = max(before, after) > _LONGEST_OUTER_GAP * one_gap + self._period
+        if surely <= one_gap or before + after < _NEARER_TWO * one_gap or is_too_long:
+            return False
+        self.head = max(self.head, self._start - int(stays.end[0]))
+        self.tail = max(self.tail, int(stays.end[-1]) - self._end)
         return True
 
     def _time(self, marks: Marks, side: str, number: int) -> int:
