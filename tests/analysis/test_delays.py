@@ -8,7 +8,7 @@ import pytest
 from made_up import made_up
 
 from taucmd.data import intervals
-from taucmd.data.trace import blocks
+from taucmd.data.trace import blame, blocks
 from taucmd.data.trace.narrowed import NarrowedTrace
 from taucmd.store.trace_assembly import Assembly
 
@@ -135,6 +135,16 @@ def test_the_cause_of_a_wait_in_a_window_can_lie_before_it():
     part = NarrowedTrace(whole, whole.profile, intervals.between(16 * MS, 20 * MS))
     assert blamed(part) == {(1, "solve"): 3}
     assert part.causes.waits.seconds.sum() == pytest.approx(3e-3)
+
+
+def test_many_waits_are_judged_by_a_draw(monkeypatch):
+    monkeypatch.setattr(blame, "_MOST_WAITS", 300)
+    programs = [
+        [("force", 10 + 3 * rank), BARRIER, ("sort", 10 + rank), ("pack", 5), BARRIER] * 1000
+        for rank in range(2)
+    ]
+    expected = {(1, "force"): 3000, (1, "sort"): 1000}
+    assert blamed(trace_of(programs)) == pytest.approx(expected, abs=300)
 
 
 @pytest.mark.parametrize("seed", range(5))

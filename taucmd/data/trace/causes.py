@@ -7,7 +7,6 @@ met. So work that both do is not blamed for coming last.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +14,8 @@ from taucmd.concurrency import side_by_side
 from taucmd.data import intervals
 from taucmd.data.columns import Floats, Ints, sum_by
 from taucmd.data.functions import Role
+from taucmd.data.trace.blame import Blame, Debtor
 from taucmd.data.trace.critical_path import CriticalPath
-from taucmd.data.trace.delays import Delays
 from taucmd.data.trace.shares import NO_WAIT, Causes, Shares, WaitKind
 from taucmd.data.trace.states import spans
 from taucmd.data.trace.trace import Trace
@@ -26,64 +25,6 @@ from taucmd.data.trace.work import Tally, Work, excess
 from taucmd.progress import tracked
 
 _DOING = "Finding what ranks waited for"
-_MOST_COMPARED = 3  # A late thread is compared with those that waited the most for it.
-
-
-class _Debtor(NamedTuple):
-    thread: int
-    kind: int  # of the waiting that it caused
-
-
-class _Side(NamedTuple):
-    """Of a comparison: the times in which one thread's work counts."""
-
-    debtor: _Debtor
-    rows: Ints  # of waits
-    weights: Floats
-
-
-class _Blame:
-    """How many seconds each thread answers for, and which work is to be compared for that."""
-
-    def __init__(self, by: ByThread, counted: Ints | None) -> None:
-        self._by, waits = by, by.waits
-        self.seconds: dict[_Debtor, float] = {}
-        self.sides: defaultdict[int, list[_Side]] = defaultdict(list)  # by thread
-        if not len(waits):
-            return
-        delays = Delays(by)
-        self._since = delays.since
-        for kind in np.flatnonzero(np.bincount(waits.kind)).tolist():
-            weights = (waits.kind == kind).astype(np.float64)
-            if counted is not None:
-                weights *= intervals.overlaps(waits.start, waits.end, counted)
-                weights /= waits.end - waits.start
-            total, unexplained = delays.passed_on(weights)
-            for thread in by.causers:
-                rows = by.caused(thread)
-                rows = rows[total[rows] + unexplained[rows] > 1e-9]
-                owed = delays.owed(rows, total[rows], unexplained[rows])
-                if owed.seconds.any():
-                    self._add(_Debtor(thread, kind), rows, *owed)
-
-    def _add(
-        self, debtor: _Debtor, rows: Ints, seconds: Floats, compared: Floats, own: Floats
-    ) -> None:
-        self.seconds[debtor] = float(seconds.sum())
-        waiters = self._by.waits.thread[rows]
-        by_waiter = sum_by(waiters, seconds, 0)
-        chosen = np.argsort(-by_waiter, kind="stable")[:_MOST_COMPARED]
-        is_used = np.isin(waiters, chosen) & (own > 0)
-        self.sides[debtor.thread].append(_Side(debtor, rows[is_used], own[is_used]))
-        for waiter in chosen.tolist():
-            if (is_used := (waiters == waiter) & (compared > 0)).any():
-                self.sides[waiter].append(_Side(debtor, rows[is_used], compared[is_used]))
-
-    def weight_of(self, thread: int, side: _Side) -> Weight:
-        """Each of the two threads has worked until it came to the call."""
-        waits = self._by.waits
-        came = waits.end if thread == side.debtor.thread else waits.start
-        return Weight(self._since[side.rows], came[side.rows], side.weights)
 
 
 def _shares(thread: int, kind: int, paths: Ints, seconds: Floats) -> Shares:
@@ -92,7 +33,7 @@ def _shares(thread: int, kind: int, paths: Ints, seconds: Floats) -> Shares:
     return Shares(threads, paths, seconds, kinds, counts)
 
 
-def _charged(trace: Trace, debtor: _Debtor, seconds: float, work: Work) -> Shares:
+def _charged(trace: Trace, debtor: Debtor, seconds: float, work: Work) -> Shares:
     """If no call path is clear, the root has it all."""
     forest = trace.profile.paths.forest
     by_path = excess(forest, work)
@@ -122,12 +63,13 @@ def causes_in(trace: Trace) -> Causes:
     profile, paths = trace.profile, len(trace.profile.paths)
     found, extent = find_waits(trace)
     by = ByThread(found, len(profile.threads))
-    critical, blame = CriticalPath(by, *extent), _Blame(by, trace.intervals)
+    critical, blame = CriticalPath(by, *extent), Blame(by, trace.intervals)
     starts_mpi = profile.has_role([Role.MPI_START_OR_END])[profile.paths.function]
 
     def work_of(thread: int) -> tuple[list[Work], Work | None]:
         """For each of its sides, and on the critical path."""
-        tallies = [Tally(blame.weight_of(thread, side), paths) for side in blame.sides[thread]]
+        sides = blame.sides.get(thread, [])
+        tallies = [Tally(Weight(side.start, side.end, side.weights), paths) for side in sides]
         weight = critical.weight_on(thread, trace.intervals)
         on_path = Tally(weight, paths) if weight else None
         for part in spans(trace.each_block(_DOING, [thread], with_transfers=False)):
@@ -138,16 +80,16 @@ def causes_in(trace: Trace) -> Causes:
                 tally.add(part, first)
             if on_path:
                 on_path.add(part)
-        for tally in tallies:
-            tally.leave_out(found.where(by.own(thread)))
+        for tally, side in zip(tallies, sides, strict=True):
+            tally.leave_out(found.where(by.own(thread)).meeting(side.start, side.end))
         return [tally.work() for tally in tallies], on_path.work() if on_path else None
 
     threads = sorted({*by.causers, *blame.sides, critical.last_thread})
-    compared: defaultdict[_Debtor, list[Work]] = defaultdict(list)
+    compared: defaultdict[Debtor, list[Work]] = defaultdict(list)
     critical_path = []
     by_thread = tracked(side_by_side(work_of, threads), len(threads), _DOING)
     for thread, (of_sides, on_path) in zip(threads, by_thread, strict=True):
-        for side, work in zip(blame.sides[thread], of_sides, strict=True):
+        for side, work in zip(blame.sides.get(thread, []), of_sides, strict=True):
             compared[side.debtor].append(work if thread == side.debtor.thread else work.negated())
         if on_path:
             critical_path.append(_shares(thread, NO_WAIT, on_path.path, on_path.seconds))

@@ -6,34 +6,40 @@ waited for.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from taucmd.data.columns import Columns, Floats, Ints, sum_by
-from taucmd.data.numbering import combined, stable_order
+from taucmd.data.numbering import combined, run_starts, stable_order
 from taucmd.data.trace.shares import WaitKind
 from taucmd.data.trace.waits import ByThread, Waits
+
+Factors = NDArray[np.float32]  # one for each wait, of which there can be many millions
 
 _MAX_HANDOVERS = 32
 _NEGLIGIBLE = 1e-4  # of the waiting
 
 
-def _last_met(waits: Waits) -> Ints:
-    """For each wait, the end of the last one between the same two threads, or of its thread's last
-    wait at a collective. 0 if there was neither."""
+def _last_between_the_two(waits: Waits) -> Ints:
+    """For each wait, the end of the last one between the same two threads; or else 0."""
     pair = combined(np.minimum(waits.thread, waits.cause), np.maximum(waits.thread, waits.cause))
     pair = pair.astype(np.min_scalar_type(pair.max(initial=0)))
     order = np.argsort(waits.end, kind="stable").astype(np.int32)
     order = order[stable_order(pair[order])]
-    is_same_pair = pair[order[1:]] == pair[order[:-1]]
-    since = np.zeros(len(waits), np.int64)
-    since[order[1:][is_same_pair]] = waits.end[order[:-1][is_same_pair]]
-    if len(collectives := np.flatnonzero(waits.kind == WaitKind.COLLECTIVE)):
-        later = np.arange(collectives[0] + 1, len(waits))
-        last = collectives[np.searchsorted(collectives, later) - 1]
-        met = np.where(waits.thread[last] == waits.thread[later], waits.end[last], 0)
-        since[later] = np.maximum(since[later], met)
+    ends = np.zeros(len(waits), np.int64)
+    ends[order[1:]] = waits.end[order[:-1]]
+    ends[order[run_starts(pair[order])]] = 0
+    return ends
+
+
+def _last_met(by: ByThread) -> Ints:
+    """That time, or the end of the thread's last wait at a collective if it is later."""
+    waits, since = by.waits, _last_between_the_two(by.waits)
+    for own in map(by.own, by.waiters):
+        at_collectives = np.where(waits.kind[own] == WaitKind.COLLECTIVE, waits.end[own], 0)
+        later = since[own][1:]
+        np.maximum(later, np.maximum.accumulate(at_collectives[:-1]), out=later)
     return np.minimum(since, waits.start, out=since)
 
 
@@ -47,19 +53,11 @@ class _Between(Columns):
     nanoseconds: Ints  # of those others, without what lies before the meeting
 
 
-class Owed(NamedTuple):
-    """What one thread answers for. The arrays are of the waits that it caused."""
-
-    seconds: Floats
-    compared: Floats  # how many times the waiter's work counts against its own
-    own: Floats  # how many times its own work counts
-
-
 class Delays:
     def __init__(self, by: ByThread) -> None:
         """There must be at least one wait."""
         self._by, waits = by, by.waits
-        self.since = _last_met(waits)
+        self.since = _last_met(by)
         waited = np.concatenate([[0], np.cumsum(waits.end - waits.start)])
         self._of_causes = _Between.joined(
             self._between(waited, thread, by.caused(thread)) for thread in by.causers
@@ -88,31 +86,35 @@ class Delays:
         early = np.maximum(self.since[rows] - waits.start[first], 0)
         return _Between(rows, first, stop, waited[stop] - waited[first] - early)
 
-    def passed_on(self, weights: Floats) -> tuple[Floats, Floats]:
+    def passed_on(self, counted: Factors) -> tuple[Factors, Factors]:
         """From how much of each wait counts: for how many such waits each one answers, and for how
         many more it was never found out who does. That is so where ranks take turns in a ring."""
         found, waits = self._of_causes, self._by.waits
-        if not len(found):
-            return weights, np.zeros(len(waits))
-        lengths = waits.end - waits.start
-        negligible = _NEGLIGIBLE * float(weights @ lengths)
-        total = np.zeros(len(waits))
+        lengths = (waits.end - waits.start).astype(np.float32)
+        negligible = _NEGLIGIBLE * float(counted @ lengths)
+        total, weights = np.zeros_like(counted), counted
         for _ in range(_MAX_HANDOVERS):
             total += weights
             amounts = weights[found.row] * self._passed_to_each
             steps = sum_by(found.first, amounts, len(waits) + 1)
-            steps -= sum_by(found.stop, amounts, len(waits) + 1)
-            weights = np.maximum(np.cumsum(steps, out=steps)[:-1], 0)
+            np.subtract.at(steps, found.stop, amounts)
+            weights = np.maximum(np.cumsum(steps, out=steps)[:-1], 0, dtype=np.float32)
             if weights @ lengths <= negligible:
                 break
         return total, weights
 
-    def owed(self, rows: Ints, total: Floats, unexplained: Floats) -> Owed:
-        """The last two are of those waits, as `passed_on` gives them."""
+    def owed(self, rows: Ints, total: Factors, unexplained: Factors) -> Floats:
+        """The seconds that the causes of some waits answer for. The other two are from above."""
+        lengths = self._lengths(rows)
+        kept = np.clip(lengths - self._longer[rows], 0, lengths)
+        seconds: Floats = (total[rows] * kept + unexplained[rows] * lengths) / 1e9
+        return seconds
+
+    def weights(self, rows: Ints, total: Factors, unexplained: Factors) -> tuple[Floats, Floats]:
+        """How many times the work of each wait's cause counts, and that of its own thread against
+        it, so that the difference is what is owed."""
         lengths, longer = self._lengths(rows), self._longer[rows]
         more_work = np.maximum(lengths - longer, 0)
-        kept = total * np.minimum(more_work, lengths)
-        compared = kept / np.maximum(more_work, 1)
+        against = total[rows] * np.minimum(more_work, lengths) / np.maximum(more_work, 1)
         work = self._by.waits.end[rows] - self.since[rows] - np.maximum(longer, 0)
-        own = compared + unexplained * lengths / np.maximum(work, 1)
-        return Owed((kept + unexplained * lengths) / 1e9, compared, own)
+        return against + unexplained[rows] * lengths / np.maximum(work, 1), against

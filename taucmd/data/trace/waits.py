@@ -31,6 +31,14 @@ class Waits(Columns):
     path: Ints
     cause: Ints  # a thread
 
+    def meeting(self, starts: Ints, ends: Ints) -> "Waits":
+        """Of one thread's, those that overlap any of these intervals."""
+        first, stop = np.searchsorted(self.end, starts, "right"), np.searchsorted(self.start, ends)
+        steps = np.zeros(len(self) + 1, np.int32)
+        np.add.at(steps, first[stop > first], 1)
+        np.subtract.at(steps, stop[stop > first], 1)
+        return self.where(np.cumsum(steps[:-1], dtype=np.int32) > 0)
+
 
 class ByThread:
     """Finds a thread's own waits, and those that it caused."""
