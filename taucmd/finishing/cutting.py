@@ -136,8 +136,9 @@ class Cutter:
         rows = np.concatenate([rows[is_later], rows[~is_later][::-1]])
         return node[rows[np.unique(self._timer[node[rows]], return_index=True)[1]]]
 
-    def cut(self, wanted: Ints, borrows_samples: bool = False) -> "Cut":
-        """Cuts that are to be added up borrow samples, as each may be too short to have any."""
+    def cut(self, wanted: Ints, adds_up: bool = False) -> "Cut":
+        """Cuts that are to be added up borrow samples, as each may be too short to have any. Their
+        events count only where their call ends."""
         slices, changes, values, _, marks = self._course
         covered = intervals.overlaps(self._starts, slices.end, wanted)
         lengths = slices.end - self._starts
@@ -161,12 +162,18 @@ class Cutter:
         is_taken = intervals.overlaps(when - 1, when, wanted)
         times[is_sample] = self._by_node(node, weight * is_taken)[is_sample]
         calls[is_sample] = self._by_node(node, count * is_taken)[is_sample]
-        if borrows_samples and len(wanted):
+        if adds_up and len(wanted):
             times[self._borrowed(times, wanted)] = 1
 
         # An event comes with a call, so it follows where the marks correct the calls.
         is_corrected = self._has_all_marks & self._is_exact & (estimated_calls > 0)
-        corrections = np.divide(calls, estimated_calls, out=np.ones(len(calls)), where=is_corrected)
+        ended = self._by_node(self._marked, intervals.overlaps(marks.end - 1, marks.end, wanted))
+        corrections = np.divide(
+            ended if adds_up else calls,
+            estimated_calls,
+            out=np.ones(len(calls)),
+            where=is_corrected,
+        )
         parts = (
             even[values.slice] * corrections[self._timer[np.searchsorted(self.nodes, values.node)]]
         )
