@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from taucmd.analysis.teams import Teams, teams_of
-from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.columns import Flags, Floats, Ints, sum_by
 from taucmd.data.functions import IN_OPENMP_RUNTIME, MPI_CALLS, Role
 from taucmd.data.metadata import DEAD_RANKS, MISSING_RANKS, MPI_WINDOW, MPI_WINDOW_CORE_WAIT
-from taucmd.data.numbering import combined, run_starts
+from taucmd.data.numbering import combined, numbered, run_starts
 from taucmd.data.profile import Profile
 
 NOTABLE_CORE_WAIT = 0.05  # of the run: a report mentions more than this
+_SHORTEST_PART = 0.8  # of the longest
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ class Efficiency:
         return self.overall.parallel / (self.of_ranks.parallel or 1)
 
 
+def are_alike(lengths: Floats | Ints) -> bool:
+    """Whether the ranks' parts of a run can be set against each other."""
+    return bool(lengths.min() >= _SHORTEST_PART * lengths.max())
+
+
 def _by_thread(profile: Profile, roles: Iterable[Role], values: Floats) -> Floats:
     """`values` go with the rows of the profile's summary by role."""
     rows = profile.summaries.by_role
@@ -94,6 +100,14 @@ def _mpi_windows(profile: Profile, metric: int) -> Floats:
 
 def _first_of_each_process(profile: Profile, threads: Ints) -> Ints:
     return threads[run_starts(combined(*profile.threads[threads, :2].T))]
+
+
+def _callers_of_mpi(profile: Profile) -> Flags:
+    """In a part of a run, a process may make no call. Its first thread stands for it then."""
+    is_caller = _by_thread(profile, MPI_CALLS, profile.summaries.by_role.calls) > 0
+    process = numbered(*profile.threads[:, :2].T)[0]
+    is_silent = ~np.isin(process, process[is_caller])
+    return is_caller | (is_silent & (profile.metadata.numbers(MPI_WINDOW) > 0))
 
 
 def _of_threads(
@@ -124,7 +138,7 @@ def efficiency(profile: Profile) -> Efficiency | None:
         window = _by_thread(profile, Role, exclusive)
         for_core = _by_thread(profile, [Role.CORE_WAIT], exclusive)
     else:
-        candidates = _by_thread(profile, MPI_CALLS, rows.calls) > 0
+        candidates = _callers_of_mpi(profile)
         window = _mpi_windows(profile, metric)
         for_core = np.nan_to_num(profile.metadata.numbers(MPI_WINDOW_CORE_WAIT))
     in_mpi = _by_thread(profile, MPI_CALLS - {Role.MPI_START_OR_END}, exclusive)
@@ -135,6 +149,9 @@ def efficiency(profile: Profile) -> Efficiency | None:
         return sum_by(profile.rank_of[leaders], values[leaders], len(profile.ranks))
 
     if (runtime := float(by_rank(window).max())) <= 0:
+        return None
+    is_cut_in_time = profile.is_partial and np.isfinite(profile.metadata.numbers(MPI_WINDOW)).any()
+    if is_cut_in_time and not are_alike(by_rank(window)):
         return None
     return Efficiency(
         by_rank(window),

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from taucmd.analysis import efficiency
 from taucmd.analysis import steps as time_steps
 from taucmd.analysis.named_functions import functions_named
 from taucmd.analysis.placement import MUCH_WAITING, Placements
 from taucmd.analysis.subtrees import below
-from taucmd.analysis.wording import counted
+from taucmd.analysis.wording import counted, seconds
 from taucmd.data import intervals
 from taucmd.data.axis import Axis
 from taucmd.data.columns import Flags, Ints
@@ -82,7 +83,7 @@ def _of_parts(profile: Profile, axis: Axis) -> Profile:
 
 
 def _nanoseconds(window: tuple[float, float], end: int, whose: str) -> Ints:
-    first, last = (round(min(seconds * 1e9, end)) for seconds in window)
+    first, last = (round(min(time * 1e9, end)) for time in window)
     if first >= last:
         raise UsageError(f"{whose} lasts {end / 1e9:.3f} s. Give a --window inside that.")
     return intervals.between(first, last)
@@ -95,7 +96,24 @@ def _in_window(result: Result, axis: Axis, window: tuple[float, float]) -> tuple
     return axis.within(starts, ends), f"the time from {first / 1e9:g} s to {last / 1e9:.4g} s"
 
 
-def _in_steps(result: Result, axis: Axis, wanted: tuple[int, int | None]) -> tuple[Axis, str]:
+def _out_of_step(profile: Profile, lengths: Ints) -> list[str]:
+    """A note, if the steps take the threads' ranks unequally long."""
+    if efficiency.are_alike(lengths):
+        return []
+    least, most = (
+        f"{seconds(lengths[thread] / 1e9)} on rank {profile.threads[thread, 0]}"
+        for thread in (lengths.argmin(), lengths.argmax())
+    )
+    return [
+        f"The ranks are out of step: this takes {least} but {most}. A wait here can have its cause "
+        "in the step before, so there are no efficiencies. Take more steps."
+    ]
+
+
+def _in_steps(
+    result: Result, axis: Axis, wanted: tuple[int, int | None]
+) -> tuple[Axis, str, list[str]]:
+    """The last are notes."""
     profile = result.require_profile()
     if not (steps := time_steps.steps_of(profile)):
         raise TauError(f"--steps has nothing to count in {result.label}. {NO_RHYTHM} {NAME_ONE}")
@@ -107,11 +125,12 @@ def _in_steps(result: Result, axis: Axis, wanted: tuple[int, int | None]) -> tup
         )
     starts, ends = time_steps.on_each_rank(profile, axis, steps, first, last)
     which = f"steps {first:,} to {last:,}" if last > first else f"step {first:,}"
-    return axis.within(starts, ends), f"{which} of {steps.count:,}"
+    notes = _out_of_step(profile, ends - starts)
+    return axis.within(starts, ends), f"{which} of {steps.count:,}", notes
 
 
-def _with_note(profile: Profile, note: str) -> Profile:
-    return replace(profile, notes=[*profile.notes, note])
+def _with_note(profile: Profile, *notes: str) -> Profile:
+    return replace(profile, notes=[*profile.notes, *notes])
 
 
 def _of_trace_alone(result: Result, window: tuple[float, float]) -> Result:
@@ -141,15 +160,16 @@ def _in_time(result: Result, asked: Narrowing) -> Result:
     if asked.window and not asked.steps and not profile.axis and result.trace:
         return _of_trace_alone(result, asked.window)
     axis, said = _axis_of(result, "--steps" if asked.steps else "--window"), []
+    notes: list[str] = []
     if asked.steps:
-        axis, which = _in_steps(result, axis, asked.steps)
+        axis, which, notes = _in_steps(result, axis, asked.steps)
         said.append(which)
     if asked.window:
         axis, which = _in_window(result, axis, asked.window)
         said.append(which)
     if not len(axis.parts):
         raise UsageError(f"nothing was measured in {' and '.join(said)}. See --view timeline.")
-    profile = _with_note(_of_parts(profile, axis), f"This is only {', in '.join(said)}.")
+    profile = _with_note(_of_parts(profile, axis), f"This is only {', in '.join(said)}.", *notes)
     return replace(result, profile=profile, part=tuple(said))
 
 

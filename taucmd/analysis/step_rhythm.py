@@ -10,6 +10,7 @@ import numpy as np
 
 from taucmd.analysis.rhythms import FEWEST_STEPS, Rhythm, rhythms_of
 from taucmd.analysis.timers import Timer, timers_of
+from taucmd.data import libraries
 from taucmd.data.axis import Axis, Course
 from taucmd.data.columns import Flags, sum_by
 from taucmd.data.functions import DEVICE_WORK, Role
@@ -19,7 +20,6 @@ _LEAST_SHARE = 0.1  # of the thread's life, outside MPI's start and end
 _NEAR_LONGEST = 0.7  # Of two rhythms in one loop, the slower can miss its start or end.
 _FEWEST_BETWEEN_OUTPUTS = 4
 _MOST_TRIED = 16
-_POLLS = ("MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status", "MPI_Parrived")
 _NOT_THE_PROGRAMS = (Role.ROOT, Role.OPENMP_IDLE, Role.OPENMP_RUNTIME, Role.CORE_WAIT)
 
 
@@ -134,27 +134,31 @@ def _life(axis: Axis, thread: int) -> int:
     return int(extents.end[thread] - extents.start[thread])
 
 
-def _bookkeeping_paths(profile: Profile) -> Flags:
-    """The calls to a device that start no work. Its runtime makes many at a pace of its own."""
+def _without_bookkeeping(profile: Profile, timers: list[Timer]) -> list[Timer]:
+    """Without the calls to a device that start no work: its runtime makes many at a pace of its
+    own. They stay where a long run has kept their marks alone for a rhythm."""
     roles = profile.roles[profile.paths.function]
     is_work = np.isin(roles, list(DEVICE_WORK))
     is_bookkeeping: Flags = (roles == Role.DEVICE_CALL) & is_work.any()
     is_bookkeeping[profile.paths.parent[is_work]] = False
-    return is_bookkeeping
+    others = [timer for timer in timers if not is_bookkeeping[timer.path]]
+    unmarked = {each.calls for each in others} - {each.calls for each in others if each.marks}
+    return others + [
+        each for each in timers if is_bookkeeping[each.path] and each.calls in unmarked
+    ]
 
 
 def steady_rhythms(profile: Profile, axis: Axis, thread: int, course: Course) -> list[Rhythm]:
     """Those that go on for much of the run. That of the steps is the first."""
     timers = timers_of(profile, axis, course)
-    is_bookkeeping = _bookkeeping_paths(profile)
     signs = [
         timer
         for timer in timers
         if timer.calls >= FEWEST_STEPS
         and profile.functions[timer.function].role not in _NOT_THE_PROGRAMS
-        and not profile.functions[timer.function].name.startswith(_POLLS)
-        and not is_bookkeeping[timer.path]
+        and not libraries.is_poll(profile.functions[timer.function])
     ]
+    signs = _without_bookkeeping(profile, signs)
     rhythms, least = rhythms_of(profile, signs), _LEAST_SHARE * _life(axis, thread)
     lasting = [each for each in rhythms if each.span >= least and each.is_slow_enough]
     steady = sorted((each for each in lasting if each.is_steady), key=lambda each: each.count)

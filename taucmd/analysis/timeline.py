@@ -15,6 +15,7 @@ from taucmd.data.targets import Use
 from taucmd.progress import tracked
 
 _MOST_THREADS, _MOST_GROUPS = 512, 8  # that are read
+_WEIGHT_OF_IDLING = 1e-4
 _COMMUNICATION = MPI_CALLS | {Role.SHMEM, Role.SHMEM_START_OR_END}
 _WAITS = IN_OPENMP_RUNTIME | {Role.OFF_CPU, Role.CORE_WAIT, Role.COPY}
 
@@ -78,6 +79,10 @@ class _Bins:
         self._function = np.concatenate(
             [np.where(paths.parent[named] < 0, -1, paths.function[named]), [-1]]
         )[self._path]
+        waits = [libraries.waits_for_device(each) for each in profile.functions]
+        self._waits_for_device = np.concatenate([np.array(waits, bool)[paths.function], [False]])[
+            self._path
+        ]
         self.nanoseconds = np.zeros((len(self._bins), len(Activity)))
         self.by_function = np.zeros((len(self._bins), len(profile.functions) + 1))
         self.resident = np.full(len(self._bins), np.nan)
@@ -114,7 +119,31 @@ class _Bins:
             rows, bins, _ = self._pieces(starts, np.concatenate([starts[1:], [end]]), always)
             np.fmax.at(self.resident, bins, 1024.0 * slices.resident[rows])
 
-    def add(self, thread: int, course: Course) -> None:
+    def add_device(self, thread: int, course: Course) -> None:
+        """It has no samples. Its work has exact times, or in a long run those of its slices."""
+        axis, marks, ends = self._axis, course.marks, course.slices.end
+        changes = course.changes.where(course.changes.counter == TIME)
+        start, measured = int(axis.extents.start[thread]), axis.measured(thread)
+        if len(marks) == changes.calls.sum():
+            nodes, firsts, lasts, shares = marks.node, marks.start, marks.end, np.ones(len(marks))
+        else:
+            nodes, lasts = changes.node, ends[changes.slice]
+            firsts = np.concatenate([[start], ends])[changes.slice]
+            shares = np.clip(changes.amount / np.maximum(lasts - firsts, 1), 0, 1)
+        if axis.on_paths is not None:
+            shares *= axis.on_paths[self._path[nodes]]
+        rows, bins, lengths = self._pieces(firsts, lasts, measured)
+        nodes, lengths, found = nodes[rows], lengths * shares[rows], np.zeros_like(self.nanoseconds)
+        np.add.at(self.by_function, (bins, self._function[nodes]), lengths)
+        np.add.at(found, (bins, self._activity[nodes]), lengths)
+        if axis.on_paths is None:
+            _, bins, lengths = self._pieces(np.array([start]), axis.extents.end[[thread]], measured)
+            idle = sum_by(bins, lengths, len(found)) - found.sum(axis=1)
+            found[:, Activity.WAITING] += np.maximum(idle, 0)
+        self.nanoseconds += found
+
+    def add(self, thread: int, course: Course, is_first: bool) -> None:
+        """`is_first` in its process."""
         axis, stays = self._axis, course.stays
         start, end_of_work, end = (
             int(each[thread])
@@ -125,7 +154,12 @@ class _Bins:
             stays = stays.where(np.concatenate([axis.on_paths, [False]])[self._path[stays.node]])
         rows, bins, lengths = self._pieces(stays.start, stays.end, measured)
         nodes = stays.node[rows]
-        np.add.at(self.by_function, (bins, self._function[nodes]), lengths)
+        # A worker that sleeps, or a wait for a device, is named only if nothing else goes on.
+        is_idle = (self._waits_for_device if is_first else self._activity == Activity.WAITING)[
+            nodes
+        ]
+        weights = np.where(is_idle, _WEIGHT_OF_IDLING, 1) * lengths
+        np.add.at(self.by_function, (bins, self._function[nodes]), weights)
         self._note_resident(course, start, end)
         is_finer = (self._edges[1] - self._edges[0]) * len(course.slices) < end_of_work - start
         if axis.on_paths is not None or (is_finer and len(course.stays) > len(course.slices)):
@@ -152,7 +186,11 @@ def timeline_of(profile: Profile, axis: Axis, count: int) -> Timeline:
     edges = np.unique(np.linspace(first, max(last, first + 1), count + 1).astype(np.int64))
     bins, threads = _Bins(profile, axis, edges), some_threads(axis, _MOST_THREADS)
     for thread, course in tracked(axis.courses(threads), len(threads), "Reading the time axis"):
-        bins.add(thread, course)
+        in_profile = int(np.searchsorted(axis.threads, thread))
+        if profile.device_of(in_profile):
+            bins.add_device(thread, course)
+        else:
+            bins.add(thread, course, profile.threads[in_profile, 2] == 0)
     named = bins.by_function[:, :-1]
     function = np.where(named.max(axis=1) > 0, named.argmax(axis=1), -1)
     return Timeline(edges / 1e9, bins.nanoseconds / 1e9, bins.resident, function, len(threads))

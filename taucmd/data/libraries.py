@@ -25,6 +25,7 @@ _DEVICE_RUNTIME = re.compile(
     r".*/lib(cupti|cuda|cudart|amdhip64|hsa-runtime64|rocprofiler-\w+|OpenCL|omptarget|sycl"
     r"|ze_\w+|ur_\w+|pi_\w+)[.-][^/]*"
 )
+_POLLS = ("MPI_Test", "MPI_Iprobe", "MPI_Improbe", "MPI_Request_get_status", "MPI_Parrived")
 _WAITS_FOR_DEVICE = re.compile(
     r"Synchronize|Finish|Wait|Query|Memcpy|Free|Enqueue(Read|Write|(SVM)?Map)|^OpenMP target"
 )
@@ -91,6 +92,10 @@ def openmp_activity(entry: Function) -> Function:
     if entry.name.startswith("omp_get_"):
         return entry
     return OPENMP_RUNTIME
+
+
+def is_poll(function: Function) -> bool:
+    return function.name.startswith(_POLLS)
 
 
 def waits_for_device(function: Function) -> bool:

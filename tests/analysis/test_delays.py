@@ -33,7 +33,8 @@ def played(programs):
             for rank in range(len(programs)):
                 finish(rank, end)
         for rank, todo in enumerate(left):
-            name, value = todo[0] if todo else BARRIER
+            path, value = todo[0] if todo else BARRIER
+            name = path.split()[-1]
             if name == "MPI_Send":
                 sent[rank, value].append(clocks[rank])
                 finish(rank, clocks[rank] + 1)
@@ -47,8 +48,8 @@ def played(programs):
 def block_of(calls, numbers, period, random):
     """Work has a timer; or with a period, only samples."""
     events, transfers = [(0, blocks.ENTER, 0, 0)], []
-    for name, peer, start, end in calls:
-        path = numbers[name]
+    for text, peer, start, end in calls:
+        path, name = numbers[text], text.split()[-1]
         if period and not name.startswith("MPI_"):
             times = np.sort(
                 random.integers(start, end, random.poisson((end - start) / period / MS))
@@ -100,6 +101,12 @@ def test_each_late_rank_has_its_own_cause():
         return [*first, ("sort", 11 if rank == 2 else 10), BARRIER] * 10
 
     assert blamed(trace_of([*map(program, range(6))])) == {(1, "force"): 100, (2, "sort"): 50}
+
+
+def test_work_that_the_other_rank_partly_matches_takes_nothing_from_another_cause():
+    late = [("read", 500), ("MPI_Send", 1), *[("sort", 60), ("MPI_Send", 1)] * 6]
+    early = [("start > MPI_Recv", 0), *[("pack", 30), ("MPI_Recv", 0)] * 6]
+    assert blamed(trace_of([late, early])) == {(0, "read"): 500, (0, "sort"): 180}
 
 
 def test_a_delay_is_followed_along_neighbours_to_where_it_began():

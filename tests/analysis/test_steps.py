@@ -76,6 +76,22 @@ def test_a_call_that_is_only_between_steps_leaves_none_out(work):
     assert len(run(work, "halves")["steps"]) == 24
 
 
+@pytest.mark.quiet
+def test_a_part_in_which_one_rank_only_waits_for_the_other(work):
+    work.build("mpicc", "stepping.c")
+    shown = work.trial("mpirun", "-np", "2", "./app", "late")
+    assert finding(shown, "slow_steps")["try"].endswith("--steps 12-13")
+    assert finding(work.show("--steps", "12-13"), "load_imbalance")["function"] == "checkpoint"
+
+    apart = work.show("--steps", "13")
+    assert any("out of step" in note for note in apart["notes"])
+    assert (apart["efficiency"], "mpi_wait" in apart.kinds()) == (None, False)
+
+    start = shown["steps"][12]["start"]
+    inside = work.show("--window", f"{start + 0.2},{start + 0.4}")["efficiency"]
+    assert inside["load_balance"] == pytest.approx(0.5, abs=0.05)
+
+
 def test_steps_are_counted_and_narrow_the_profile(work):
     shown = run(work, "steady")
     assert [step["number"] for step in shown["steps"]] == list(range(1, 25))

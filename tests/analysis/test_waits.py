@@ -57,6 +57,15 @@ def test_the_cause_is_not_the_work_that_comes_last(work, flags):
     assert cause["seconds"] == pytest.approx(0.1, rel=0.3)
 
 
+def test_polling_is_said_to_be_unseen(work):
+    work.ask("select", "trace")
+    work.build("mpicc", "waits.c", "-w")
+    for case, polls in (("polling", True), ("root", False)):
+        work.trial("mpirun", "-np", 2, "./app", case)
+        text = " ".join(work.ask("trial", "show", "--view", "waits").stdout.split())
+        assert ("most in MPI_Test. Such waits are not seen here" in text) == polls
+
+
 def test_without_a_trace_the_fix_is_named(work):
     work.build("gcc", "calls.c")
     work.trial("./app", "10")

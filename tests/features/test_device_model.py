@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import statistics
 
 import pytest
 import stand_ins
@@ -107,6 +108,11 @@ def test_work_without_times_is_counted_and_leads_to_no_finding(run, work, built)
     assert "device_idle" not in shown.kinds()
 
 
+def test_many_short_steps_are_found_among_other_calls(run):
+    shown, _ = run("cuda", "cases chatty")
+    assert sum(step["count"] for step in shown["steps"]) == 5000
+
+
 def test_steps_go_by_launches(run):
     shown, _ = run("cuda", "cases shuttling")
     assert len(shown["steps"]) == 20
@@ -148,6 +154,14 @@ def test_the_host_code_is_named_by_what_could_be_moved(run):
     assert "while the host is in read_mesh (" in before
     assert "while the host is in update_halo (" in between
     assert idle["function"] == "update_halo"
+
+
+def test_in_the_timeline_a_kernel_is_named_and_an_idle_device_waits(run):
+    shown, _ = run("cuda", "cases paused")
+    named = [at for at in shown["timeline"] if at["function"] == "lengthy"]
+    assert sum(at["seconds"] for at in named) == pytest.approx(1, rel=0.3)
+    in_pause = [at["computing"] for at in shown["timeline"] if at["function"] == "prepare"]
+    assert statistics.median(in_pause) <= 0.5
 
 
 @each_maker

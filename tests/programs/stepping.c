@@ -42,11 +42,19 @@ KEEP int run_solver(void) {
 int main(int count, char **words) {
   MPI_Init(&count, &words);
   const char *kind = words[1];
+  int rank;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   prepare();
   if (!strcmp(kind, "long")) return run_long();
   if (!strcmp(kind, "solver")) return run_solver();
   if (!strcmp(kind, "marked")) MPI_Pcontrol(1);
   for (int step = 1; step <= STEPS; step++) {
+    if (!strcmp(kind, "late")) { /* Rank 1 is held up before step 13, which rank 0 has begun. */
+      MPI_Barrier(MPI_COMM_WORLD);
+      advance();
+      if (rank == 1 && step == 12) checkpoint();
+      continue;
+    }
     if (!strcmp(kind, "between")) {
       if (step > 1) MPI_Barrier(MPI_COMM_WORLD);
       advance();

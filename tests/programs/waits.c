@@ -39,6 +39,10 @@ int main(int argc, char **argv) {
       if (rank == 1) MPI_Recv(large, sizeof large, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else if (!strcmp(argv[1], "covered")) { /* rank 0 waits while rank 1 does what both do */
       common();
+    } else if (!strcmp(argv[1], "polling")) {
+      if (rank == 1) MPI_Send(large, 1, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+      if (rank == 0) MPI_Irecv(large, 1, MPI_BYTE, 1, 0, MPI_COMM_WORLD, requests);
+      for (int done = rank; !done;) MPI_Test(requests, &done, MPI_STATUS_IGNORE);
     } else if (!strcmp(argv[1], "root")) {
       MPI_Bcast(large, 8, MPI_BYTE, 0, reversed);
     } else { /* a chain: rank 0 waits for rank 2, which waits for rank 1 */

@@ -7,6 +7,7 @@ import numpy as np
 
 from taucmd.analysis import step_changes
 from taucmd.analysis.findings.evidence import SAVING, Claim, Evidence, Figures
+from taucmd.analysis.step_bounds import Place
 from taucmd.analysis.step_changes import Cause
 from taucmd.analysis.steps import Steps, steps_of
 from taucmd.analysis.timeline import Activity
@@ -115,6 +116,9 @@ def _slow_steps(
         return
     count, slowest = int(steps.sizes[slow].sum()), slow[steps.seconds[slow].argmax()]
     each, others = float(steps.seconds[slow].mean()), float(np.median(usual))
+    # A step that starts with a wait for another rank has that rank's work in the step before.
+    is_wait = steps.place == Place.START and run.is_mpi[steps.marker] and run.profile.rank_count > 1
+    first = max(steps.numbers[slowest] + (0 if is_wait else 1), 1)
     subject = (
         f"step {_which(steps, slow)} takes"
         if count == 1
@@ -133,7 +137,7 @@ def _slow_steps(
         f"At the others' pace, the run would save {SAVING}.",
         lost,
         cause.function if cause else None,
-        _command(run, f"{steps.numbers[slowest] + 1}-{steps.numbers[slowest + 1]}"),
+        _command(run, f"{first}-{steps.numbers[slowest + 1]}"),
     )
 
 

@@ -64,7 +64,7 @@ def rules(run: Evidence) -> Iterator[Claim]:
             f"{title}: rank {profile.threads[waits.thread[0], 0]} waits {seconds(longest)} in "
             f"{run.name(int(profile.paths.function[waits.item[0]]))} ({counted(count, 'time')}, "
             f"{seconds(longest / count)} each) for another to {verb}. "
-            f"{min(part / total, 1):.0%} of such waiting is caused by "
+            f"Of all {seconds(total)} of such waiting, {min(part / total, 1):.0%} is caused by "
             f"{_name(run, function)} on rank {rank}."
         )
         mean = total / profile.rank_count

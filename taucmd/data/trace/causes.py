@@ -7,12 +7,14 @@ met. So work that both do is not blamed for coming last.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from taucmd.concurrency import side_by_side
 from taucmd.data import intervals
 from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.forest import Forest
 from taucmd.data.functions import Role
 from taucmd.data.trace.blame import Blame, Debtor
 from taucmd.data.trace.critical_path import CriticalPath
@@ -33,14 +35,16 @@ def _shares(thread: int, kind: int, paths: Ints, seconds: Floats) -> Shares:
     return Shares(threads, paths, seconds, kinds, counts)
 
 
-def _charged(trace: Trace, debtor: Debtor, seconds: float, work: Work) -> Shares:
+def _charged(forest: Forest, blame: Blame, compared: dict[Debtor, list[Work]]) -> Iterator[Shares]:
     """If no call path is clear, the root has it all."""
-    forest = trace.profile.paths.forest
-    by_path = excess(forest, work)
-    if not by_path.any():
-        by_path[np.argmin(forest.parent)] = 1
-    paths = np.flatnonzero(by_path)
-    return _shares(*debtor, paths, seconds * by_path[paths] / by_path.sum())
+    for (thread, kind), debtors in groupby(blame.seconds, key=lambda each: each[:2]):
+        seconds = np.zeros(len(forest.parent))
+        for debtor in debtors:
+            by_path = excess(forest, Work.joined(compared[debtor]))
+            if not by_path.any():
+                by_path[np.argmin(forest.parent)] = 1
+            seconds += blame.seconds[debtor] * by_path / by_path.sum()
+        yield _shares(thread, kind, np.flatnonzero(seconds), seconds[seconds != 0])
 
 
 def _where_waited(waits: Waits, threads: int, counted: Ints | None) -> Iterator[Shares]:
@@ -93,9 +97,6 @@ def causes_in(trace: Trace) -> Causes:
             compared[side.debtor].append(work if thread == side.debtor.thread else work.negated())
         if on_path:
             critical_path.append(_shares(thread, NO_WAIT, on_path.path, on_path.seconds))
-    causes = (
-        _charged(trace, debtor, seconds, Work.joined(compared[debtor]))
-        for debtor, seconds in blame.seconds.items()
-    )
+    causes = _charged(profile.paths.forest, blame, compared)
     waits = _where_waited(found, len(profile.threads), trace.intervals)
     return Causes._make(map(Shares.largest_first, (waits, causes, critical_path)))

@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 
 from taucmd.analysis.efficiency import NOTABLE_CORE_WAIT
+from taucmd.data import libraries
 from taucmd.data.functions import Role
 from taucmd.data.profile import Profile
 from taucmd.data.trace.shares import NO_WAIT, Causes, Shares, WaitKind
 from taucmd.data.trace.trace import Trace
 from taucmd.report.query import Query
 from taucmd.report.text import tables
+
+_NOTABLE_POLLING = 0.01  # of the run
+_LEAST_SHOWN = 0.0005  # seconds, if any row has so many
 
 NO_WAITS = "No rank waited for another in this trace."
 CRITICAL_PATH = (
@@ -21,7 +25,24 @@ CRITICAL_PATH = (
 )
 
 
+def _about_polling(profile: Profile) -> str:
+    rows = profile.summaries.flat
+    times = rows.exclusive[:, profile.time_metric or 0]
+    is_poll = np.array([libraries.is_poll(each) for each in profile.functions], bool)[rows.item]
+    if (polling := times[is_poll].sum()) <= _NOTABLE_POLLING * times.sum():
+        return ""
+    name = profile.functions[rows.item[np.argmax(times * is_poll)]].name
+    return (
+        f"Ranks also wait by polling, for at least {polling:.3f} s in all, most in {name}. Such "
+        "waits are not seen here, and neither are their causes."
+    )
+
+
 def caveat(profile: Profile) -> str:
+    return f"{_about_polling(profile)} {_about_cores(profile)}".strip()
+
+
+def _about_cores(profile: Profile) -> str:
     """A profile takes the wait for a core out of each call, and a trace cannot."""
     rows = profile.summaries.by_role
     seconds = rows.exclusive[:, profile.time_metric or 0]
@@ -89,7 +110,8 @@ def table(trace: Trace, part: str, title: str, query: Query) -> str:
         paths = np.unique(shares.item).tolist()
         matching = [path for path in paths if query.matches(" ".join(_names_on(profile, path)))]
         shares = shares.where(np.isin(shares.item, matching))
-    shown = _entries(profile, shares.where(query.rows))
+    notable = np.count_nonzero(shares.seconds >= _LEAST_SHOWN) if query.limit else 0
+    shown = _entries(profile, shares.where(slice(notable or None)).where(query.rows))
     keys = [key for key in ("count", "rank", "kind") if shown and shown[0][key] is not None]
     rows = [[f"{entry['seconds']:.3f}", *(str(entry[key]) for key in keys)] for entry in shown]
     names = [("", " > ".join(entry["path"][-3:])) for entry in shown]

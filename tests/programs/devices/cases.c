@@ -92,6 +92,30 @@ CASE helped(void) {
   }
 }
 
+/* The host works for half a second between two kernels that are as long. */
+CASE paused(void) {
+  for (int i = 0; i < 2; i++) {
+    if (i) read_mesh();
+    device_launch(0, "lengthy", 500 * MS);
+    device_wait();
+  }
+}
+
+CASE look(void) {
+  device_query();
+  __asm__("");
+}
+
+/* More calls than the time axis can mark. The first and the last of a step start no work. */
+CASE chatty(void) {
+  for (int i = 0; i < 5000; i++) {
+    look();
+    device_query();
+    device_launch(0, "brief", 100000);
+    device_wait();
+  }
+}
+
 /* One stream has gaps, but the other's one kernel, which is reported last, spans them all. */
 CASE covered(void) {
   device_launch(1, "lengthy", 2000 * MS);
@@ -125,6 +149,6 @@ int main(int count, char **words) {
   device_start();
 #define RUN(name) if (count > 1 && !strcmp(words[1], #name)) name()
   RUN(streams); RUN(copies); RUN(queued); RUN(killed); RUN(long_names); RUN(starved);
-  RUN(covered); RUN(shuttling); RUN(stubs); RUN(helped);
+  RUN(covered); RUN(shuttling); RUN(stubs); RUN(helped); RUN(paused); RUN(chatty);
   puts("done");
 }

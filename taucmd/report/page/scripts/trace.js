@@ -185,7 +185,12 @@ export function trace(view) {
   if (!trace.waits.length) {
     return [
       timeline(view, trace),
-      section("waiting", "Waits", quiet("No rank waited for another in this trace.")),
+      section(
+        "waiting",
+        "Waits",
+        quiet("No rank waited for another in this trace."),
+        trace.caveat && note(trace.caveat),
+      ),
     ];
   }
   return [
