@@ -13,7 +13,7 @@ from taucmd.data.profile import Profile
 _FEW = 5  # steps at each end, whose gaps are like that before the first and after the last
 _LONGEST_OUTER_GAP = 3  # times that of those steps
 _NEARLY_ALL = 0.8  # of the time between the calls
-_NEARER_TWO = 1.5
+_NEARER_TWO = 1.5  # gaps: nearer to two than to one
 
 
 class Place(Enum):

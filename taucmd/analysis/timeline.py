@@ -7,7 +7,7 @@ import numpy as np
 
 from taucmd.data import intervals, libraries
 from taucmd.data.axis import TIME, Axis, Course
-from taucmd.data.columns import Floats, Ints, sum_by
+from taucmd.data.columns import Flags, Floats, Ints, sum_by
 from taucmd.data.forest import add_rows
 from taucmd.data.functions import IN_OPENMP_RUNTIME, MPI_CALLS, Role
 from taucmd.data.profile import Profile
@@ -38,11 +38,16 @@ class Timeline:
     threads: int  # that were read
 
 
+def _waits_for_device(profile: Profile) -> Flags:
+    """For each call path."""
+    by_function = np.array([libraries.waits_for_device(each) for each in profile.functions], bool)
+    return by_function[profile.paths.function]
+
+
 def activities(profile: Profile) -> Ints:
     """For each call path. A last entry is for path -1, where the wait for a core is."""
     paths, found = profile.paths, np.full(len(profile.paths), Activity.COMPUTING)
-    waits = [each.role in _WAITS or libraries.waits_for_device(each) for each in profile.functions]
-    found[np.array(waits, bool)[paths.function]] = Activity.WAITING
+    found[profile.has_role(_WAITS)[paths.function] | _waits_for_device(profile)] = Activity.WAITING
     found[profile.has_role(_COMMUNICATION)[paths.function]] = Activity.MPI
     is_io = np.array([libraries.accesses_files(each) for each in profile.functions], bool)
     found[paths.forest.outermost(is_io[paths.function]) >= 0] = Activity.IO
@@ -79,10 +84,7 @@ class _Bins:
         self._function = np.concatenate(
             [np.where(paths.parent[named] < 0, -1, paths.function[named]), [-1]]
         )[self._path]
-        waits = [libraries.waits_for_device(each) for each in profile.functions]
-        self._waits_for_device = np.concatenate([np.array(waits, bool)[paths.function], [False]])[
-            self._path
-        ]
+        self._waits_for_device = _waits_for_device(profile)[self._path] & (self._path >= 0)
         self.nanoseconds = np.zeros((len(self._bins), len(Activity)))
         self.by_function = np.zeros((len(self._bins), len(profile.functions) + 1))
         self.resident = np.full(len(self._bins), np.nan)
@@ -155,10 +157,8 @@ class _Bins:
         rows, bins, lengths = self._pieces(stays.start, stays.end, measured)
         nodes = stays.node[rows]
         # A worker that sleeps, or a wait for a device, is named only if nothing else goes on.
-        is_idle = (self._waits_for_device if is_first else self._activity == Activity.WAITING)[
-            nodes
-        ]
-        weights = np.where(is_idle, _WEIGHT_OF_IDLING, 1) * lengths
+        is_idle = self._waits_for_device if is_first else self._activity == Activity.WAITING
+        weights = np.where(is_idle[nodes], _WEIGHT_OF_IDLING, 1) * lengths
         np.add.at(self.by_function, (bins, self._function[nodes]), weights)
         self._note_resident(course, start, end)
         is_finer = (self._edges[1] - self._edges[0]) * len(course.slices) < end_of_work - start

@@ -57,6 +57,8 @@ class Cutter:
             np.searchsorted(nodes, rows.node) for rows in (changes, stays, marks)
         )
         self._is_time = changes.counter == TIME
+        # A device's idle time is charged to nothing, not even to its root.
+        self._is_all_charged = changes.amount[self._is_time & (changes.node == root)].any()
         calls = self._by_node(self._changed, changes.calls * self._is_time)
         self._has_all_marks = (calls > 0) & (
             np.bincount(self._marked, minlength=len(nodes)) == calls
@@ -120,7 +122,9 @@ class Cutter:
         # What a timer spent off the CPU is corrected by the same factor as its own time.
         factors = np.divide(in_marks - sure, guessed, out=np.zeros(len(sure)), where=guessed > 0)
         is_free = (self._use == Use.TIMER) & ~self._is_exact
-        if (total := guessed[is_free].sum()) > 0:
+        if not self._is_all_charged:
+            factors[is_free] = 1
+        elif (total := guessed[is_free].sum()) > 0:
             left = length - in_marks[self._is_exact].sum() - sure[is_free].sum()
             factors[is_free] = left / total
         times = sure + guessed * np.maximum(factors, 0)[self._timer]

@@ -164,6 +164,15 @@ def test_in_the_timeline_a_kernel_is_named_and_an_idle_device_waits(run):
     assert statistics.median(in_pause) <= 0.5
 
 
+def test_a_pause_among_many_kernels_is_no_kernels_time(run, work):
+    shown, _ = run("cuda", "cases crowded")
+    pause = [at for at in shown["timeline"] if at["function"] == "prepare"]
+    assert statistics.median(at["computing"] for at in pause) < 0.55
+    window = f"{pause[1]['start']},{pause[-2]['start']}"
+    functions = work.show("--window", window)["functions"]
+    assert sum(each["exclusive"] for each in functions if each["name"] == "brief") < 0.01
+
+
 @each_maker
 def test_work_that_is_reported_late_fills_the_gaps_of_other_queues(run, maker):
     shown, _ = run(maker, "cases covered")

@@ -46,9 +46,8 @@ def _drawn(seconds: Floats) -> tuple[Ints, Floats]:
 def _by_path(paths: Ints, seconds: Floats) -> Iterator[tuple[int, Flags]]:
     """Groups of the waits that have any seconds."""
     is_left = seconds > _NOTHING
-    for path in np.flatnonzero(
-        sum_by(paths, seconds, 0) > _OWN_COMPARISON * seconds.sum()
-    ).tolist():
+    has_much = sum_by(paths, seconds, 0) > _OWN_COMPARISON * seconds.sum()
+    for path in np.flatnonzero(has_much).tolist():
         if (is_in := is_left & (paths == path)).any():
             yield path, is_in
             is_left &= ~is_in

@@ -150,8 +150,9 @@ static void record(struct tau_thread *thread, const struct tau_device_work *work
   }
   if (work->is_untimed)
     tau_add_value(thread, node, TAU_EVENT_OF(TAU_EVENT_DEVICE_UNTIMED), TAU_NO_PEER, 1);
-  tau_pop(thread, end);
+  /* First, as the time axis charges all since then to the timer that is being closed. */
   thread->record->last_ticks = thread->record->end_ticks = end;
+  tau_pop(thread, end);
 }
 
 void tau_record_device_work(const struct tau_device_work *work) {

@@ -101,6 +101,15 @@ CASE paused(void) {
   }
 }
 
+/* More kernels than the time axis can mark, with a pause in the middle. */
+CASE crowded(void) {
+  for (int i = 0; i < 40000; i++) {
+    if (i == 20000) read_mesh();
+    device_launch(0, "brief", 100);
+  }
+  device_wait();
+}
+
 CASE look(void) {
   device_query();
   __asm__("");
@@ -150,5 +159,6 @@ int main(int count, char **words) {
 #define RUN(name) if (count > 1 && !strcmp(words[1], #name)) name()
   RUN(streams); RUN(copies); RUN(queued); RUN(killed); RUN(long_names); RUN(starved);
   RUN(covered); RUN(shuttling); RUN(stubs); RUN(helped); RUN(paused); RUN(chatty);
+  RUN(crowded);
   puts("done");
 }

@@ -27,7 +27,7 @@ typedef struct {
 
 #define PER_BUFFER 64
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static record records[1 << 13];
+static record records[1 << 16];
 static size_t count, handed_over;
 static uint32_t call_number;
 static CUpti_CallbackFunc subscriber;
