@@ -12,7 +12,7 @@ import numpy as np
 from taucmd.data import intervals
 from taucmd.data.axis import TIME, Course, Values
 from taucmd.data.columns import Flags, Floats, Ints, sum_by
-from taucmd.data.numbering import spans_of
+from taucmd.data.numbering import numbered, spans_of
 from taucmd.data.targets import Targets, Use
 from taucmd.finishing.sharing import Cells
 
@@ -140,9 +140,30 @@ class Cutter:
         rows = np.concatenate([rows[is_later], rows[~is_later][::-1]])
         return node[rows[np.unique(self._timer[node[rows]], return_index=True)[1]]]
 
-    def cut(self, wanted: Ints, adds_up: bool = False) -> "Cut":
-        """Cuts that are to be added up borrow samples, as each may be too short to have any. Their
-        events count only where their call ends."""
+    @cached_property
+    def _calls_of_values(self) -> tuple[Ints, Ints, int]:
+        """A number for each timer and slice: for the marks' ends, and for the values. The last is
+        how many there are."""
+        slices, _, values, _, marks = self._course
+        timers = self._timer[np.searchsorted(self.nodes, values.node)]
+        numbers, firsts = numbered(
+            np.concatenate([self._marked, timers]),
+            np.concatenate([np.searchsorted(slices.end, marks.end), values.slice]),
+        )
+        return numbers[: len(marks)], numbers[len(marks) :], len(firsts)
+
+    def _shares_of_values(self, even: Floats, wanted: Ints) -> Floats:
+        """An event comes with a call, so it is where that call ends, if the marks show this."""
+        _, _, values, _, marks = self._course
+        of_marks, of_values, count = self._calls_of_values
+        is_known = self._is_exact[self._marked]
+        is_inside = is_known * intervals.overlaps(marks.end - 1, marks.end, wanted)
+        inside, ended = (sum_by(of_marks, each, count)[of_values] for each in (is_inside, is_known))
+        shares: Floats = np.divide(inside, ended, out=even[values.slice], where=ended > 0)
+        return shares
+
+    def cut(self, wanted: Ints, borrows_samples: bool = False) -> "Cut":
+        """Cuts that are to be added up borrow samples, as each may be too short to have any."""
         slices, changes, values, _, marks = self._course
         covered = intervals.overlaps(self._starts, slices.end, wanted)
         lengths = slices.end - self._starts
@@ -166,21 +187,10 @@ class Cutter:
         is_taken = intervals.overlaps(when - 1, when, wanted)
         times[is_sample] = self._by_node(node, weight * is_taken)[is_sample]
         calls[is_sample] = self._by_node(node, count * is_taken)[is_sample]
-        if adds_up and len(wanted):
+        if borrows_samples and len(wanted):
             times[self._borrowed(times, wanted)] = 1
 
-        # An event comes with a call, so it follows where the marks correct the calls.
-        is_corrected = self._has_all_marks & self._is_exact & (estimated_calls > 0)
-        ended = self._by_node(self._marked, intervals.overlaps(marks.end - 1, marks.end, wanted))
-        corrections = np.divide(
-            ended if adds_up else calls,
-            estimated_calls,
-            out=np.ones(len(calls)),
-            where=is_corrected,
-        )
-        parts = (
-            even[values.slice] * corrections[self._timer[np.searchsorted(self.nodes, values.node)]]
-        )
+        parts = self._shares_of_values(even, wanted)
         counted = ~self._is_time & (amounts != 0)
         return Cut(
             Cells(np.zeros(len(calls), np.int64), self.nodes, np.column_stack([calls, times])),

@@ -25,7 +25,7 @@ class Stretch(NamedTuple):
 
 
 def stretches_of(
-    axis: Axis, thread: int, course: Course, wanted: Iterable[Ints], adds_up: bool = False
+    axis: Axis, thread: int, course: Course, wanted: Iterable[Ints], borrows_samples: bool = False
 ) -> list[Stretch]:
     """One for each set of intervals, with what the profile has of it."""
     extents, measured = axis.extents, axis.measured(thread)
@@ -35,7 +35,7 @@ def stretches_of(
     return [
         Stretch(
             thread,
-            cutter.cut(each, adds_up),
+            cutter.cut(each, borrows_samples),
             intervals.length(intervals.common(each, idle)),
         )
         for each in kept

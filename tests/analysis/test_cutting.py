@@ -45,10 +45,10 @@ def test_a_part_of_a_call_has_its_part_of_the_wait_for_a_core():
 
 def test_a_part_without_a_sample_borrows_the_next_only_if_asked():
     assert times(10, 20)[SAMPLE] == 0
-    assert times(10, 20, adds_up=True)[SAMPLE] > 0
+    assert times(10, 20, borrows_samples=True)[SAMPLE] > 0
 
 
-def test_the_event_of_a_long_call_is_in_one_of_the_parts_that_add_up():
+def test_the_event_of_a_long_call_is_only_where_the_call_ends():
     parts = (intervals.between(start, start + 250) for start in range(0, 1000, 250))
-    shares = [cutter().cut(part, adds_up=True).value_shares.sum() for part in parts]
+    shares = [cutter().cut(part).value_shares.sum() for part in parts]
     assert shares == pytest.approx([0, 0, 0, 1])

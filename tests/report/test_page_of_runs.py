@@ -105,13 +105,12 @@ def test_a_window_narrows_messages_events_and_loops(work, open_page, flag):
     shown = work.show("--window", re.search("window=([^&]*)", page.driver.current_url)[1])
     counts = [pair["messages"] for pair in shown["matrix"]]
     assert 0 < counts[0] < 200
-    # One call can lie across the window's edge.
     page.go("Messages")
-    assert [*map(int, page.column("pair-table", 3))] == pytest.approx(counts[::-1], abs=1)
+    assert [*map(int, page.column("pair-table", 3))] == counts[::-1]
     page.go("Events")
     sent = "Message size sent to all nodes"
     count = page.column("event-table", 2)[page.column("event-table", 1).index(sent)]
-    assert int(count) == pytest.approx(shown.event(sent)["count"], abs=2)
+    assert int(count) == shown.event(sent)["count"]
 
 
 def test_a_call_site_leads_to_its_line(work, open_page):

@@ -108,7 +108,7 @@ def over_time(
     for thread, weight, (in_axis, course) in zip(threads, weights, courses, strict=True):
         row = rows.of_thread[thread]
         resident[row] = np.maximum(resident[row], _resident(course, edges))
-        found = stretches.stretches_of(axis, in_axis, course, bins, adds_up=True)
+        found = stretches.stretches_of(axis, in_axis, course, bins, borrows_samples=True)
         events = stretches.events_of(axis, 0, found, axis.on_paths)
         noted.append(replace(events, thread=thread * count + events.thread))
         for name, table in _tables(profile, axis, found).items():
