@@ -100,8 +100,8 @@ def before_and_after(profile: Profile) -> list[HostCode]:
     extents = axis.extents.where(axis.threads[np.intersect1d(lanes, in_rank)])
     working = intervals.between(extents.start.min(), extents.end.max())
     [(_, course)] = axis.courses(axis.threads[in_rank[:1]])
-    stays, targets = course.stays, axis.plan.targets
-    paths = np.where(targets.path >= 0, targets.path, targets.path[targets.timer])[stays.node]
+    stays = course.stays
+    paths = axis.plan.targets.nearest_path()[stays.node]
     outside = stays.end - stays.start - intervals.overlaps(stays.start, stays.end, working)
     by_path = sum_by(paths[paths >= 0], outside[paths >= 0] / 1e9, 0)
     found = (

@@ -1,6 +1,5 @@
 """Who sends what to whom."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -66,17 +65,27 @@ def matrix(profile: Profile) -> Traffic:
     return counted_in(profile, profile.event_rows.of_items(_is_traffic(profile)))
 
 
-def traced(trace: Trace, edges: Ints) -> Iterator[Traffic]:
-    """What was sent between each two of these times."""
+def _traced(trace: Trace) -> tuple[Ints, Traffic]:
+    """The rows of the sends that count, and an entry for each of them."""
     sends, receives = matching.messages(trace)
-    begins = trace["begin"][sends]
-    bins = np.searchsorted(edges, begins, "right")
     if trace.intervals is not None:
-        bins[intervals.overlaps(begins, begins + 1, trace.intervals) == 0] = 0
-    ranks, sizes = trace.profile.threads[trace.transfer_threads(), 0], trace["bytes"]
-    for number in range(1, len(edges)):
-        own, others = sends[is_inside := bins == number], receives[is_inside]
-        yield by_pair(ranks[own], ranks[others], np.ones(len(own)), sizes[own].astype(np.float64))
+        begins = trace["begin"][sends]
+        is_inside = intervals.overlaps(begins, begins + 1, trace.intervals) > 0
+        sends, receives = sends[is_inside], receives[is_inside]
+    ranks = trace.profile.threads[trace.transfer_threads(), 0]
+    ones, sizes = np.ones(len(sends), np.int8), trace["bytes"][sends].astype(np.float64)
+    return sends, Traffic(ranks[sends], ranks[receives], ones, sizes)
+
+
+def _added_up(traffic: Traffic) -> Traffic:
+    return by_pair(traffic.sender, traffic.receiver, traffic.messages, traffic.bytes)
+
+
+def traced_between(trace: Trace, edges: Ints) -> list[Traffic]:
+    """What was sent between each two of these times."""
+    sends, each = _traced(trace)
+    bins = np.searchsorted(edges, trace["begin"][sends], "right")
+    return [_added_up(each.where(bins == number)) for number in range(1, len(edges))]
 
 
 def traffic_of(result: Result) -> Traffic:
@@ -84,5 +93,5 @@ def traffic_of(result: Result) -> Traffic:
     profile = result.require_profile()
     if len(counted := matrix(profile)) or not result.trace:
         return counted
-    [found] = traced(result.trace, np.array([0, intervals.FOREVER]))
+    found = _added_up(_traced(result.trace)[1])
     return found.where(np.isin(found.sender, profile.ranks))

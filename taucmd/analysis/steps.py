@@ -195,7 +195,7 @@ def time_within(axis: Axis, steps: Steps) -> Steps:
         return steps
     [(_, course)] = axis.courses(np.array([steps.thread]))
     targets, is_inside = axis.plan.targets, np.concatenate([axis.on_paths, [False]])
-    paths = np.where(targets.path >= 0, targets.path, targets.path[targets.timer])
+    paths = targets.nearest_path()
     is_outermost = is_inside[paths] & ~is_inside[paths[targets.caller]]
     marks = course.marks.where(is_outermost[course.marks.node])
     changes = course.changes.where(

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from taucmd.data.columns import Columns, Ints
 from taucmd.data.paths import Paths
 
@@ -41,6 +43,10 @@ class Targets(Columns):
     estimated_line: Ints  # where it is noted that some of its time comes from samples
     site_line: Ints  # with --callsite
     repeats_site: Ints  # it is within another call from the same line, as in a recursion
+
+    def nearest_path(self) -> Ints:
+        """Each node's own, or else its timer's."""
+        return np.where(self.path >= 0, self.path, self.path[self.timer])
 
 
 class Extras(NamedTuple):

@@ -155,6 +155,8 @@ class Cutter:
     def _shares_of_values(self, even: Floats, wanted: Ints) -> Floats:
         """An event comes with a call, so it is where that call ends, if the marks show this."""
         _, _, values, _, marks = self._course
+        if not len(values):
+            return np.zeros(0)
         of_marks, of_values, count = self._calls_of_values
         is_known = self._is_exact[self._marked]
         is_inside = is_known * intervals.overlaps(marks.end - 1, marks.end, wanted)

@@ -95,10 +95,14 @@ def _host_place(run: Evidence, code: HostCode, idle: float) -> str:
     return f"{run.name(code.function)}{caller} ({code.seconds / idle:.0%}{line})"
 
 
-def _where_host_is(run: Evidence, code: list[HostCode], idle: float) -> str:
-    """The end of a sentence about that idle time."""
+def _worth_naming(code: list[HostCode], idle: float) -> tuple[list[HostCode], float]:
+    """With the seconds that their shares are of."""
     whole = max(idle, sum(each.seconds for each in code))
-    named = [each for each in code[:2] if each.seconds >= _WORTH_NAMING * whole]
+    return [each for each in code[:2] if each.seconds >= _WORTH_NAMING * whole], whole
+
+
+def _where_host_is(run: Evidence, named: list[HostCode], whole: float) -> str:
+    """The end of a sentence about some idle time."""
     places = " and in ".join(_host_place(run, each, whole) for each in named)
     return f", while the host is in {places}." if named else "."
 
@@ -108,14 +112,16 @@ def _with_gaps(run: Evidence, use: devices.Use, claim: Claim) -> Claim:
     text, evidence = claim.observation, claim.evidence | {"idle_seconds": use.idle}
     if run.is_costly(outside := run.elapsed - use.busy - use.idle):
         text += f" The time before its first work and after its last is {seconds(outside)}"
-        text += _where_host_is(run, host_code.before_and_after(run.profile), outside)
+        named, whole = _worth_naming(host_code.before_and_after(run.profile), outside)
+        text += _where_host_is(run, named, whole)
     if not run.is_costly(use.idle):
         return Claim(claim.kind, text, evidence)
     text += f" From its first work to its last it idles for {seconds(use.idle)}"
-    text += _where_host_is(run, use.host_code, use.idle)
-    whole = max(use.idle, sum(each.seconds for each in use.host_code))
-    if not use.host_code or (top := use.host_code[0]).seconds < _WORTH_NAMING * whole:
+    named, whole = _worth_naming(use.host_code, use.idle)
+    text += _where_host_is(run, named, whole)
+    if not named:
         return Claim(claim.kind, text, evidence)
+    top = named[0]
     evidence |= {"host_seconds": top.seconds, "file": top.file, "line": top.line}
     # The time of a library's call has findings of its own.
     if not run.is_code[top.function] or devices.is_interface(run.profile.functions[top.function]):

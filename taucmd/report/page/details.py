@@ -41,7 +41,7 @@ def _messages_over_time(
     """None if there are too many, or if some threads were not read."""
     profile = result.require_profile()
     if result.trace and not len(mpi.matrix(profile)):
-        by_bin = list(mpi.traced(result.trace, time.edges))
+        by_bin = mpi.traced_between(result.trace, time.edges)
     elif time.weights.all():
         by_bin = [mpi.counted_in(profile, events) for events in time.events]
     else:
@@ -66,6 +66,7 @@ def messages(result: Result, rows: RankRows, time: OverTime | None) -> dict[str,
     pairs = traffic.where(np.argsort(-traffic.bytes, kind="stable")[:_MOST_TABLE_ROWS]).pairs()
     first_threads = np.searchsorted(profile.rank_of, np.arange(len(profile.ranks)))
     row_of = dict(zip(profile.ranks.tolist(), rows.of_thread[first_threads].tolist(), strict=True))
+    left_out = len(traffic) - len(pairs)
     return {
         "ranks": count,
         "ranksInCell": step,
@@ -74,10 +75,8 @@ def messages(result: Result, rows: RankRows, time: OverTime | None) -> dict[str,
             {**pair._asdict(), "rows": [row_of.get(rank, -1) for rank in pair[:2]]}
             for pair in pairs
         ],
-        "leftOut": len(traffic) - len(pairs),
-        "overTime": time
-        and len(pairs) == len(traffic)
-        and _messages_over_time(result, pairs, time),
+        "leftOut": left_out,
+        "overTime": _messages_over_time(result, pairs, time) if time and not left_out else None,
     }
 
 

@@ -190,7 +190,7 @@ export interface Trial {
     cells: Pair[];
     pairs: (Pair & { rows: number[] })[];
     leftOut: number;
-    overTime: Counts | null | false;
+    overTime: Counts | null;
   };
   events: {
     entries: UserEvent[];

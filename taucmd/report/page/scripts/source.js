@@ -36,7 +36,7 @@ function placeToShow({ trial, selection, figures }, hot) {
 /** @param {View} view @param {Place} place @param {Float64Array} values Of the trial's lines. */
 function listing(view, place, values) {
   const source = view.trial.sources.find((each) => each.file === place.file);
-  if (!source || !view.hasText(place)) return quiet(NO_TEXT);
+  if (!source?.lines.includes(place.line)) return quiet(NO_TEXT);
   /** @type {Map<number, number>} */
   const byLine = new Map();
   for (const [at, { file, line }] of view.trial.lines.entries()) {
